@@ -1,0 +1,1 @@
+"""Algebra on formulas: normal forms, derivatives, factors, sums and signs."""

@@ -1,0 +1,1 @@
+"""A person's working, from document to statements to marks."""

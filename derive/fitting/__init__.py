@@ -1,0 +1,1 @@
+"""From a derivation and data to numbers."""

@@ -1,0 +1,1 @@
+"""Seeded samples, and whether a written statement holds on them."""

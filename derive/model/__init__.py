@@ -1,0 +1,1 @@
+"""A problem: the density, its support and the parameter space."""

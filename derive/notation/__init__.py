@@ -1,0 +1,1 @@
+"""Formulas as they are written: the tree, its readers, its printers and its value."""

@@ -1,0 +1,1 @@
+"""Text to formulas. It consumes all of the text or refuses."""

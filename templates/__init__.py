@@ -1,0 +1,1 @@
+"""Every sentence and page layout that derive shows."""
