@@ -1,0 +1,263 @@
+"""The sign of a normal formula under some facts. What cannot be proved stays `UNKNOWN`."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+from derive.algebra.derivative import NotDifferentiable, derivative
+from derive.algebra.factoring import factor
+from derive.algebra.facts import Bound, Facts
+from derive.algebra.interval import Sign
+from derive.algebra.normal import (
+    add,
+    base_and_exponent,
+    depends,
+    divide,
+    factors,
+    is_integer,
+    mul,
+    negative,
+    power,
+    substitute,
+    subtract,
+    terms,
+)
+from derive.notation.tree import MINUS_ONE, ONE, SIZE, STATISTICS, ZERO, Formula, num, walk
+from derive.notation.value import Point
+
+_EFFORT = 4
+_SETTLED = (Sign.POSITIVE, Sign.NEGATIVE, Sign.ZERO)
+_ODD_AND_INCREASING = ("sign", "sinh", "tanh", "atan", "asinh", "erf", "asin", "atanh")
+
+
+def sign(formula: Formula, facts: Facts, effort: int = _EFFORT) -> Sign:
+    found = facts.signs.get(formula)
+    if found is None:
+        found = facts.interval(formula).sign
+        if found not in _SETTLED:
+            found &= _by_structure(formula, facts, effort)
+        if found not in _SETTLED:
+            found &= facts.stated_sign(formula)
+        found = found or Sign.UNKNOWN  # Conditions that contradict each other prove nothing.
+        if effort == _EFFORT or found in _SETTLED:
+            facts.signs[formula] = found
+    return found
+
+
+def is_positive(formula: Formula, facts: Facts) -> bool:
+    return sign(formula, facts) is Sign.POSITIVE
+
+
+def is_nonnegative(formula: Formula, facts: Facts) -> bool:
+    return Sign.NEGATIVE not in sign(formula, facts)
+
+
+def oriented(product: Formula, facts: Facts) -> Formula:
+    """The same product, with each bracket of known sign turned to be positive: 1 - p, not p - 1."""
+    parts = []
+    for part in factors(product):
+        base, exponent = base_and_exponent(part)
+        if base.op == "add" and is_integer(exponent) and sign(base, facts).direction < 0:
+            part = mul(power(MINUS_ONE, exponent), power(negative(base), exponent))
+        parts.append(part)
+    return mul(*parts)
+
+
+def _by_structure(formula: Formula, facts: Facts, effort: int) -> Sign:
+    args = formula.args
+    match formula.op:
+        case "mul":
+            return reduce(Sign.times, (sign(arg, facts, effort) for arg in args))
+        case "pow":
+            base = sign(args[0], facts, effort)
+            if is_integer(args[1]) and args[1].value % 2:
+                result = base
+            else:
+                result = Sign.NONNEGATIVE if Sign.ZERO in base else Sign.POSITIVE
+            return result & Sign.NONZERO if args[1].op == "num" and args[1].value < 0 else result
+        case "add":
+            return _of_sum(formula, facts, effort)
+        case "sum" | "named" | "smallest" | "largest" | "median" | "order" | "at":
+            body = sign(args[0], facts, effort)
+            return Sign.UNKNOWN if body is Sign.NONZERO else body
+        case "call" if formula.value == "log":
+            return sign(subtract(args[0], ONE), facts, effort)
+        case "call" if formula.value == "abs":
+            return Sign.NONNEGATIVE if Sign.ZERO in sign(args[0], facts, effort) else Sign.POSITIVE
+        case "call" if formula.value in _ODD_AND_INCREASING:
+            return sign(args[0], facts, effort)
+        case "call" if formula.value in ("gamma", "beta", "polygamma"):
+            odd_order = formula.value != "polygamma" or args[0] == ONE
+            if odd_order and all(sign(arg, facts, effort) is Sign.POSITIVE for arg in args):
+                return Sign.POSITIVE
+    return Sign.UNKNOWN
+
+
+def _of_sum(formula: Formula, facts: Facts, effort: int) -> Sign:
+    found = facts.stated_sign(formula)
+    if found.direction or found is Sign.ZERO or not effort or _changes_sign(formula, facts):
+        return found
+    for evidence in _evidence(formula, facts, effort):
+        found &= evidence
+        if found.direction or found is Sign.ZERO:
+            break
+    return found
+
+
+def _evidence(formula: Formula, facts: Facts, effort: int) -> Iterator[Sign]:
+    yield reduce(Sign.plus, (sign(term, facts, effort) for term in formula.args))
+    body = as_one_sum(formula)
+    if body:
+        yield sign(Formula("sum", (body,)), facts, effort - 1)
+    factored = factor(formula)
+    if factored.op != "add":
+        yield sign(factored, facts, effort - 1)
+    yield _by_increasing_function(formula, facts, effort - 1)
+    for variable in _variables(formula):
+        yield _by_cases(formula, variable, facts, effort - 1)
+        yield from _by_monotonicity(formula, variable, facts, effort - 1)
+    yield _by_squares(formula, facts, effort - 1)
+
+
+def _changes_sign(formula: Formula, facts: Facts) -> bool:
+    seen = [v for point in facts.witnesses for v in _values(point, formula) if abs(v) > 1e-9]
+    return bool(seen) and min(seen) < 0 < max(seen)
+
+
+def _values(point: Point, formula: Formula) -> list[float]:
+    try:
+        value = point(formula)
+    except KeyError:  # It mentions a symbol that the witnesses do not have.
+        return []
+    return value if type(value) is list else [value]
+
+
+def as_one_sum(formula: Formula) -> Formula | None:
+    """The body h for which the formula is the sum of h(x_i): n - sum x_i gives 1 - x_i."""
+    bodies, found = [], False
+    for term in terms(formula):
+        for part in factors(term):
+            statistic = part.args[0] if part.op == "named" else part
+            if statistic.op == "sum":
+                bodies.append(mul(divide(term, part), statistic.args[0]))
+                found = True
+                break
+        else:
+            bodies.append(divide(term, SIZE))
+    return add(*bodies) if found and not formula.indexed else None
+
+
+def _variables(formula: Formula) -> list[Formula]:
+    """The atoms that can be moved to a bound: extremes first, as their bound is x_i itself."""
+    nodes = dict.fromkeys(walk(formula))
+    return [
+        variable
+        for ops in (("smallest", "largest"), ("obs",), ("sym",))
+        for variable in nodes
+        if variable.op in ops and depends(formula, variable)
+    ]
+
+
+def _put(formula: Formula, variable: Formula, value: Formula) -> Formula | None:
+    """Substitute, leaving alone the x_i that statistics bind. None if the result is undefined."""
+    table = {variable: value}
+    if variable.indexed or value.indexed:
+        statistics = [n for n in walk(formula) if n.op in STATISTICS and n != variable]
+        if any(depends(statistic, variable) for statistic in statistics):
+            return None
+        table = {statistic: statistic for statistic in statistics} | table
+    result = substitute(formula, table)
+    singular = any(n.op in ("pow", "call") and n.args[0] == ZERO for n in walk(result))
+    return None if singular or _cancels_a_pole(formula, table) else result
+
+
+def _cancels_a_pole(formula: Formula, table: dict[Formula, Formula]) -> bool:
+    """0/0 would come out as 0."""
+    poles = (n for n in walk(formula) if n.op == "pow" and n.args[1].op == "num")
+    return any(n.args[1].value < 0 and substitute(n.args[0], table) == ZERO for n in poles)
+
+
+def _by_cases(formula: Formula, variable: Formula, facts: Facts, effort: int) -> Sign:
+    found = Sign(0)
+    for value in facts.choices.get(variable, ()):
+        case = _put(formula, variable, value)
+        if case is None:
+            return Sign.UNKNOWN
+        decided = {
+            n: num(int(Point()(n)))
+            for n in walk(case)
+            if n.op == "indicator" and not n.names and not n.uses_data
+        }
+        found |= sign(substitute(case, decided), facts, effort)
+    return found or Sign.UNKNOWN
+
+
+def _by_monotonicity(
+    formula: Formula, variable: Formula, facts: Facts, effort: int
+) -> Iterator[Sign]:
+    """A formula that is monotone in a variable lies on one side of its value at a bound."""
+    lower, upper = facts.lower.get(variable, ()), facts.upper.get(variable, ())
+    if variable.op == "smallest":
+        upper = (Bound(variable.args[0], False),)
+    elif variable.op == "largest":
+        lower = (Bound(variable.args[0], False),)
+    if not lower and not upper:
+        return
+    try:
+        slope = derivative(formula, variable)
+    except NotDifferentiable:
+        return
+    slope_sign = sign(slope, facts, effort)
+    if not slope_sign.direction:
+        return
+    for bounds, side in ((lower, Sign.POSITIVE), (upper, Sign.NEGATIVE)):
+        for bound in bounds:
+            # The slope's sign is known only inside the region, so the way must stay inside it.
+            if depends(slope, variable) and not _is_tightest(bound, bounds, side, facts):
+                continue
+            at_bound = _put(formula, variable, bound.value)
+            if at_bound is not None:
+                change = slope_sign.times(side if bound.strict else side | Sign.ZERO)
+                yield sign(at_bound, facts, effort).plus(change)
+
+
+def _is_tightest(bound: Bound, bounds: tuple[Bound, ...], side: Sign, facts: Facts) -> bool:
+    gaps = (sign(subtract(bound.value, other.value), facts, 0) for other in bounds)
+    return all(side.flipped not in gap for gap in gaps)
+
+
+def _by_increasing_function(formula: Formula, facts: Facts, effort: int) -> Sign:
+    """g(a) - g(b) has the sign of a - b, for g = ln and the digamma function; trigamma falls."""
+    if len(formula.args) != 2:
+        return Sign.UNKNOWN
+    first, second = formula.args
+    for a in factors(first):
+        for b in factors(second):
+            if a.is_call("log", "digamma", "polygamma") and b.is_call(a.value):
+                falls = a.value == "polygamma"
+                scale = divide(first, a)
+                if (
+                    a.args[:-1] == b.args[:-1] == (ONE,) * falls
+                    and add(scale, divide(second, b)) == ZERO
+                    and all(sign(g.args[-1], facts, effort).direction > 0 for g in (a, b))
+                ):
+                    gap = subtract(a.args[-1], b.args[-1])
+                    return sign(mul(scale, negative(gap) if falls else gap), facts, effort)
+    return Sign.UNKNOWN
+
+
+def _by_squares(formula: Formula, facts: Facts, effort: int) -> Sign:
+    """a + b with a root or a modulus a, whose sign is known, has the sign of a if a^2 >= b^2."""
+    for term in formula.args:
+        has_root = any(
+            part.is_call("abs") or (part.op == "pow" and is_integer(mul(num(2), part.args[1])))
+            for part in factors(term)
+            if part.op != "pow" or not is_integer(part.args[1])
+        )
+        direction = sign(term, facts, effort).direction if has_root else 0
+        if direction:
+            rest = subtract(formula, term)
+            margin = sign(factor(subtract(power(term, num(2)), power(rest, num(2)))), facts, effort)
+            if Sign.NEGATIVE not in margin:
+                result = margin | Sign.POSITIVE
+                return result if direction > 0 else result.flipped
+    return Sign.UNKNOWN
