@@ -1,0 +1,223 @@
+"""Formulas in the LaTeX that pdflatex, KaTeX and MathJax all take."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import ClassVar
+
+from derive.notation.names import LETTERS, parts
+from derive.notation.printer import (
+    ATOM,
+    FRACTION,
+    OPERATOR,
+    POWER,
+    Printed,
+    Printer,
+    is_single,
+)
+from derive.notation.style import USUAL, Style
+from derive.notation.tree import HALF, ONE, E, Formula, call, node, num, pairs, walk, weight
+
+_TALL = re.compile(r"\\(?:frac|sum|prod|binom|begin|left|min_|max_)")
+_WIDE = ("\\frac", "\\sum", "\\prod", "\\left", "\\ln", "\\log", "\\exp", "\\binom", "\\mathbf")
+_LONGEST_EXPONENT = 15
+_ACCENTS = {"hat": "\\hat", "bar": "\\bar", "bold": "\\mathbf"}
+_ESCAPES = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+_SPECIAL = re.compile(r"[#$%&_{}\\^~<>|]|[^ -~]")
+_COMMANDS = {character: name for name, character in LETTERS.items()}
+
+
+def to_latex(formula: Formula, style: Style = USUAL) -> str:
+    return LatexPrinter(style)(formula)
+
+
+def escape(text: str) -> str:
+    """Any text as LaTeX text, in ASCII."""
+    return _SPECIAL.sub(lambda match: _ESCAPES.get(match[0]) or _encoded(match[0]), text)
+
+
+def _encoded(character: str) -> str:
+    if character in _COMMANDS:
+        return f"\\ensuremath{{\\{_COMMANDS[character]}}}"
+    if character.isspace() or character < " ":
+        return " "
+    from pylatexenc.latexencode import unicode_to_latex
+
+    return unicode_to_latex(
+        character,
+        unknown_char_policy="unihex",
+        replacement_latex_protection="braces-all",
+        unknown_char_warning=False,
+    )
+
+
+def _braced(text: str) -> str:
+    return text if len(text) == 1 or (text[1:] in LETTERS and text[0] == "\\") else f"{{{text}}}"
+
+
+def _letters(text: str, longest: int) -> str:
+    """A stem or a subscript. More than `longest` letters make a word, which is set upright."""
+    if text in LETTERS or text in ("min", "max"):
+        return f"\\{text}"
+    if not re.fullmatch(r"[A-Za-z0-9,.+'-]+", text):
+        return f"\\text{{{escape(text)}}}"
+    return f"\\mathrm{{{text}}}" if sum(map(str.isalpha, text)) > longest else text
+
+
+@lru_cache(maxsize=512)
+def _name(name: str, accent: str, position: str) -> str:
+    stem, subscript, _ = parts(name)
+    text = _letters(stem, 1)
+    if accent:
+        bare = accent == "hat" and stem in LETTERS
+        text = _ACCENTS[accent] + (text if bare else f"{{{text}}}")
+    below = ",".join(filter(None, (subscript and _letters(subscript, 2), position)))
+    return f"{text}_{_braced(below)}" if below else text
+
+
+def _is_tall(text: str) -> bool:
+    return bool(_TALL.search(text))
+
+
+class LatexPrinter(Printer):
+    signs: ClassVar[dict[str, str]] = {
+        "-": "-",
+        "pm": r"\pm",
+        "dot": r"\cdot",
+        "times": r"\times",
+        "inf": r"\infty",
+        "prime": "'",
+        "mid": r"\mid",
+        "partial": r"\partial",
+        "thin": r"\,",
+        "dots": r"\dots",
+        "cdots": r"\cdots",
+        "transpose": r"^\top",
+        "abs": "| |",
+        "floor": r"\lfloor \rfloor",
+        "ceil": r"\lceil \rceil",
+        "in": r"\in",
+        "reals": r"\mathbb{R}",
+        "integers": r"\mathbb{Z}",
+        "indicator": r"\mathbf{1}",
+        "=": "=",
+        "!=": r"\ne",
+        "<": "<",
+        "<=": r"\le",
+        ">": ">",
+        ">=": r"\ge",
+        "~": r"\approx",
+    }
+
+    def __init__(self, style: Style, too_wide: Callable[[str], bool] | None = None) -> None:
+        """A fraction, root or exponential that is `too_wide` takes a form that can be broken."""
+        super().__init__(style)
+        self._too_wide = too_wide or (lambda _: False)
+        self._small = False
+
+    def small(self, formula: Formula) -> str:
+        outer, self._small = self._small, True
+        try:
+            return self(formula)
+        finally:
+            self._small = outer
+
+    def name(self, name: str, accent: str = "", position: str = "") -> str:
+        return _name(name, accent, position)
+
+    def enclose(self, opening: str, text: str, closing: str) -> str:
+        if opening == "{":
+            opening, closing = r"\{", r"\}"
+        elif opening[-1].isalpha():
+            opening += " "
+        unclear = opening == "|" and ("|" in text or text[0] == "-")
+        if unclear or _is_tall(text):
+            return f"\\left{opening}{text}\\right{closing}"
+        return opening + text + closing
+
+    def raised(self, base: str, exponent: str) -> str:
+        return f"{base}^{_braced(exponent)}"
+
+    def lowered(self, base: str, subscript: str) -> str:
+        return f"{base}_{_braced(subscript)}"
+
+    def word(self, word: str, between: bool = False) -> str:
+        return f" \\text{{ {escape(word)} }} " if between else f"\\text{{{escape(word)}}}"
+
+    def function_name(self, latex: str) -> str:
+        return latex
+
+    def beside(self, left: str, right: str) -> str:
+        if left[-1] == "!" or right.startswith(("\\mathrm", "\\text", "\\mathbf")):
+            return r"\, "
+        if left.startswith(("\\sqrt", "\\frac", "\\mathrm")) and not right.startswith(_WIDE):
+            return r"\, "
+        if right.startswith(_WIDE) or len(left) > 8:
+            return " "
+        return "" if left.isdigit() or (right[0] in "\\([|" and "^" not in left) else " "
+
+    def big_operator(self, op: str, index: str) -> str:
+        if op in ("min", "max"):
+            return self.lowered(f"\\{op}", index)
+        return self.raised(f"\\{op}_{{{index}=1}}", self.name(self.style.size))
+
+    def fraction(self, top: Formula, bottom: Formula, is_factor: bool) -> Printed:
+        plain = is_single(bottom) or (bottom.op == "pow" and all(map(is_single, bottom.args)))
+        if self._small and plain and not is_factor:
+            slashed = self.slashed(top, bottom)
+            if not _is_tall(slashed[0]) and "/" not in slashed[0].rpartition("/")[0]:
+                return slashed
+        above, below = self.show(top)[0], self.show(bottom)[0]
+        if self._too_wide(below):
+            inverse = node("pow", bottom, num(-1))
+            return self.show(inverse if top == ONE else node("mul", top, inverse))
+        if self._too_wide(above):
+            return self.show(node("mul", node("div", ONE, bottom), top))
+        return f"\\frac{{{above}}}{{{below}}}", FRACTION
+
+    def power(self, base: Formula, exponent: Formula) -> Printed:
+        if base == E and _is_bulky(exponent):
+            return self.show(call("exp", exponent))
+        return self.raised(self.at_least(ATOM, base), self.small(exponent)), POWER
+
+    def special_call(self, formula: Formula) -> Printed:
+        texts = [self.show(argument)[0] for argument in formula.args]
+        if formula.value == "binomial":
+            return f"\\binom{{{texts[0]}}}{{{texts[1]}}}", POWER
+        if self._too_wide(texts[0]):
+            return self.power(formula.args[0], HALF)
+        return f"\\sqrt{{{texts[0]}}}", POWER
+
+    def differential(self, top: str, bottom: str) -> Printed:
+        return f"\\frac{{{top}}}{{{bottom}}}", FRACTION
+
+    def evaluated(self, body: str, where: str) -> str:
+        return f"\\left.{body}\\right|_{{{where}}}"
+
+    def _cases(self, formula: Formula) -> Printed:
+        when = self.word(self.style.words.when + " ")
+        rows = [
+            f"{self(value)} & {when * bool(condition.args)}{self(condition)}"
+            for value, condition in pairs(formula.args)
+        ]
+        tall = any("\\frac" in row for row in rows)
+        between = " \\\\[3pt] " if tall else " \\\\ "
+        body = between.join("{}" * row.startswith("[") + row for row in rows)
+        return f"\\begin{{cases}} {body} \\end{{cases}}", OPERATOR
+
+
+def _is_bulky(exponent: Formula) -> bool:
+    if weight(exponent) > _LONGEST_EXPONENT:
+        return True
+    return any(
+        part.op in ("sum", "prod", "cases") or part == E or part.is_call("exp")
+        for part in walk(exponent)
+    )
