@@ -9,6 +9,7 @@ from derive.notation.tree import Formula
 
 Slot = Formula | tuple[Formula, ...] | str | int | bool
 """What a sentence mentions: a formula, a list of them, plain text, or a switch."""
+Slots = dict[str, Slot]
 
 
 class Stage(StrEnum):

@@ -159,7 +159,7 @@ def power(base: Formula, exponent: Formula) -> Formula:
 
 def _exact_power(base: Rational, exponent: Rational) -> Rational | None:
     bits = max(base.numerator.bit_length(), base.denominator.bit_length())
-    if bits * abs(exponent) > _LARGEST_POWER_IN_BITS or (base == 0 and exponent < 0):
+    if abs(Fraction(bits * exponent)) > _LARGEST_POWER_IN_BITS or (base == 0 and exponent < 0):
         return None
     if exponent.denominator > 1:
         if base < 0 or bits > 50:

@@ -17,7 +17,7 @@ from derive.algebra.signs import is_nonnegative, sign
 from derive.notation.tree import MINUS_ONE, Formula, num
 
 
-def _nonnegative_factors(product: Formula, facts: Facts) -> list[Formula]:
+def nonnegative_factors(product: Formula, facts: Facts) -> list[Formula]:
     """Factors, none negative, of a product that is not negative."""
     known, unknown = [], []
     for part in product.args:
@@ -44,7 +44,7 @@ def split_powers(formula: Formula, facts: Facts) -> Formula:
             return part
         base, exponent = part.args
         if base.op == "mul":
-            pieces = _nonnegative_factors(base, facts)
+            pieces = nonnegative_factors(base, facts)
             if base not in pieces:
                 return mul(*(split(power(piece, exponent)) for piece in pieces))
         if base.op == "pow":
@@ -62,7 +62,7 @@ def split_logs(formula: Formula, facts: Facts, name: str | None = None) -> Formu
             return part
         inner = part.args[0]
         if inner.op == "mul":
-            pieces = _nonnegative_factors(inner, facts)
+            pieces = nonnegative_factors(inner, facts)
             return part if inner in pieces else add(*(split(log(piece)) for piece in pieces))
         if inner.op == "pow":
             base, exponent = inner.args

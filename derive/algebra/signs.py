@@ -1,5 +1,6 @@
 """The sign of a normal formula under some facts. What cannot be proved stays `UNKNOWN`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
 
@@ -76,7 +77,7 @@ def _by_structure(formula: Formula, facts: Facts, effort: int) -> Sign:
             return result & Sign.NONZERO if args[1].op == "num" and args[1].value < 0 else result
         case "add":
             return _of_sum(formula, facts, effort)
-        case "sum" | "named" | "smallest" | "largest" | "median" | "order" | "at":
+        case "sum" | "mean" | "named" | "smallest" | "largest" | "median" | "order" | "at":
             body = sign(args[0], facts, effort)
             return Sign.UNKNOWN if body is Sign.NONZERO else body
         case "call" if formula.value == "log":
@@ -112,6 +113,7 @@ def _evidence(formula: Formula, facts: Facts, effort: int) -> Iterator[Sign]:
     if factored.op != "add":
         yield sign(factored, facts, effort - 1)
     yield _by_increasing_function(formula, facts, effort - 1)
+    yield _by_cauchy_schwarz(formula, facts, effort - 1)
     for variable in _variables(formula):
         yield _by_cases(formula, variable, facts, effort - 1)
         yield from _by_monotonicity(formula, variable, facts, effort - 1)
@@ -260,4 +262,24 @@ def _by_squares(formula: Formula, facts: Facts, effort: int) -> Sign:
             if Sign.NEGATIVE not in margin:
                 result = margin | Sign.POSITIVE
                 return result if direction > 0 else result.flipped
+    return Sign.UNKNOWN
+
+
+def _by_cauchy_schwarz(formula: Formula, facts: Facts, effort: int) -> Sign:
+    """(sum a)(sum b) >= (sum c)^2 if ab = c^2 and a >= 0, so of two such terms the first wins."""
+    for small in formula.args:
+        if not any(part.op == "pow" and part.args[0].op == "sum" for part in factors(small)):
+            continue
+        for large in formula.args:
+            exponents = dict(map(base_and_exponent, factors(negative(divide(large, small)))))
+            if Counter(exponents.values()) != {ONE: 2, num(-2): 1} or not all(
+                base.op in ("sum", "size") for base in exponents
+            ):
+                continue
+            bodies = {base: base.args[0] if base.args else ONE for base in exponents}
+            balanced = mul(*(power(bodies[base], k) for base, k in exponents.items())) == ONE
+            weights = next(bodies[base] for base, k in exponents.items() if k == ONE)
+            if balanced and sign(weights, facts, effort).direction:
+                rest = add(*(term for term in formula.args if term not in (small, large)))
+                return (sign(large, facts, effort) | Sign.ZERO).plus(sign(rest, facts, effort))
     return Sign.UNKNOWN

@@ -6,10 +6,13 @@ from derive.algebra.normal import (
     add,
     base_and_exponent,
     factors,
-    is_integer,
+    looks_negative,
     mul,
+    negative,
     power,
+    split,
     substitute,
+    subtract,
     terms,
     total,
     transform,
@@ -40,13 +43,15 @@ def open_sums(formula: Formula, facts: Facts, name: str | None = None) -> Formul
 
 
 def _of_binary(term: Formula, facts: Facts) -> Formula:
-    """d^2 is d, where d is 0 or 1."""
-    parts = []
-    for part in factors(term):
-        base, exponent = base_and_exponent(part)
-        binary = set(facts.choices.get(base, ())) == {ZERO, ONE}
-        parts.append(base if binary and is_integer(exponent) and exponent.value > 0 else part)
-    return mul(*parts)
+    """Where d is 0 or 1, d^2 is d and d(1 - d) is 0."""
+    for variable, choices in facts.choices.items():
+        if variable.op == "obs" and set(choices) == {ZERO, ONE}:
+            at = [{p: substitute(p, {variable: d}) for p in factors(term)} for d in (ZERO, ONE)]
+            rest, own = split(term, lambda p: p.indexed and at[0][p].op == at[1][p].op == "num")  # noqa: B023
+            off, on = (substitute(own, {variable: d}) for d in (ZERO, ONE))
+            if ZERO in (off, on):
+                term = mul(rest, add(mul(off, subtract(ONE, variable)), mul(on, variable)))
+    return term
 
 
 def _total_with_exponents_split(term: Formula) -> Formula:
@@ -67,3 +72,21 @@ def with_means(formula: Formula) -> Formula:
     """Write each sum of x_i as n times the mean. `normal` undoes it."""
     sums = (n for n in walk(formula) if n.op == "sum" and n.args[0].op == "obs")
     return substitute(formula, {n: mul(SIZE, node("mean", *n.args)) for n in sums})
+
+
+def with_plain_means(formula: Formula) -> Formula:
+    """Write the mean only where a sum of x_i stands divided by n."""
+
+    def mean(part: Formula) -> Formula:
+        if part.op != "mul":
+            return part
+        exponents = dict(map(base_and_exponent, part.args))
+        for base, exponent in exponents.items():
+            if base.op == "sum" and base.args[0].op == "obs":
+                size = exponents.get(SIZE)
+                if size and looks_negative(size) != looks_negative(exponent):
+                    shares = (power(base, negative(exponent)), power(SIZE, exponent))
+                    return mean(mul(part, *shares, power(node("mean", *base.args), exponent)))
+        return part
+
+    return transform(formula, mean) if formula.uses_data else formula

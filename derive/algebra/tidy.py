@@ -1,0 +1,148 @@
+"""The shortest of a few equal ways to write a result."""
+
+from derive.algebra.expansion import expand
+from derive.algebra.factoring import factor
+from derive.algebra.facts import Facts
+from derive.algebra.layout import written
+from derive.algebra.normal import (
+    add,
+    base_and_exponent,
+    divide,
+    factors,
+    function,
+    is_integer,
+    log,
+    looks_negative,
+    mul,
+    negative,
+    power,
+    split,
+    substitute,
+    subtract,
+    terms,
+    total,
+    transform,
+)
+from derive.algebra.signs import as_one_sum, is_nonnegative, oriented
+from derive.algebra.sums import open_sums, with_means, with_plain_means
+from derive.notation.tree import (
+    HALF,
+    SIZE,
+    TWO,
+    ZERO,
+    Formula,
+    node,
+    num,
+    walk,
+    weight,
+)
+
+_SHORT = 8
+
+
+def length(formula: Formula) -> int:
+    return weight(written(with_plain_means(formula)))
+
+
+def shortest(*forms: Formula) -> Formula:
+    """The earliest of the shortest."""
+    distinct = list(dict.fromkeys(forms))
+    return min(distinct, key=length) if len(distinct) > 1 else distinct[0]
+
+
+def factored(formula: Formula, facts: Facts) -> Formula:
+    """In factors, each bracket turned so that no minus sign is left over if that can be helped."""
+    product = oriented(factor(formula), facts)
+    if product.op == "mul" and looks_negative(product):
+        for part in product.args:
+            base, exponent = base_and_exponent(part)
+            odd = is_integer(exponent) and exponent.value % 2
+            if base.op == "add" and odd and not is_nonnegative(base, facts):
+                return mul(negative(divide(product, part)), power(negative(base), exponent))
+    return product
+
+
+def tidy(formula: Formula, facts: Facts, cells: tuple[Formula, ...] = ()) -> Formula:
+    """The result may hold means. `cells` are counts that add up to n."""
+    if length(formula) <= 3:
+        return with_plain_means(formula)
+    forms = [formula, _compact(formula, facts, cells)]
+    for form in list(forms):
+        means = with_means(form)
+        if means != form:
+            forms.append(_compact(means, facts, ()))
+    if min(map(length, forms)) > _SHORT and any(_has_brackets(n) for n in walk(formula)):
+        forms.append(_compact(with_means(expand(open_sums(formula, facts))), facts, ()))
+    return with_plain_means(shortest(*forms))
+
+
+def _has_brackets(part: Formula) -> bool:
+    return part.op == "sum" and any(
+        base_and_exponent(f)[0].op == "add" for f in factors(part.args[0])
+    )
+
+
+def _compact(formula: Formula, facts: Facts, cells: tuple[Formula, ...]) -> Formula:
+    def inside(part: Formula) -> Formula:
+        if part.op == "pow" and not is_integer(part.args[1]):
+            return _root(*base_and_exponent(part), facts)
+        if part.is_call("log", "min", "max"):
+            return _largest_modulus(part) or function(
+                part.value, *(shortest(arg, factored(arg, facts)) for arg in part.args)
+            )
+        return part
+
+    def gathered(part: Formula) -> Formula:
+        if part.op != "add":
+            return part
+        with_size = (
+            expand(substitute(part, {c: _rest_of(cells, c)})) for c in cells if c in walk(part)
+        )
+        return shortest(part, _sum_of_log_ratios(part), *with_size)
+
+    formula = transform(formula, inside)
+    forms = (formula, factored(formula, facts), expand(formula))
+    return shortest(*(transform(form, gathered) for form in dict.fromkeys(forms)))
+
+
+def _rest_of(cells: tuple[Formula, ...], cell: Formula) -> Formula:
+    return subtract(SIZE, add(*(other for other in cells if other != cell)))
+
+
+def _root(base: Formula, exponent: Formula, facts: Facts) -> Formula:
+    """Square factors come out of a square root."""
+    product = factored(base, facts)
+    if exponent == HALF and base.op == "add":
+        outside = []
+        for part in factors(product):
+            inner, k = base_and_exponent(part)
+            if part.op == "num" and part.value % 4 == 0:
+                outside.append(TWO)
+            elif is_integer(k) and k.value >= 2 and is_nonnegative(inner, facts):
+                outside.append(power(inner, num(k.value // 2)))
+        if outside:
+            taken = mul(*outside)
+            inner = expand(divide(base, power(taken, TWO)))
+            return mul(taken, power(shortest(inner, factored(inner, facts)), HALF))
+    return power(shortest(base, product), exponent)
+
+
+def _largest_modulus(part: Formula) -> Formula | None:
+    """max(-c x_(1), c x_(n)) is c max |x_i|."""
+    if part.is_call("max") and len(part.args) == 2:
+        for low, high in (part.args, part.args[::-1]):
+            scale, extreme = split(high, lambda factor: factor.op == "largest")
+            scaled = extreme.op == "largest" and scale.op == "num" and scale.value > 0
+            if scaled and add(low, mul(scale, node("smallest", *extreme.args))) == ZERO:
+                return mul(scale, node("largest", function("abs", *extreme.args)))
+    return None
+
+
+def _sum_of_log_ratios(part: Formula) -> Formula:
+    """sum ln x_i - n ln c is sum ln(x_i / c)."""
+    body = as_one_sum(part) if len(terms(part)) == 2 else None
+    if body and body.op == "add":
+        for above, below in (body.args, body.args[::-1]):
+            if above.is_call("log") and negative(below).is_call("log"):
+                return total(log(divide(above.args[0], negative(below).args[0])))
+    return part

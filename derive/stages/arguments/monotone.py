@@ -1,0 +1,80 @@
+"""No flat point: the derivative keeps one sign, so the best value is an end of the range."""
+
+from collections.abc import Iterator
+
+from derive.algebra.expansion import expand
+from derive.algebra.interval import Sign
+from derive.algebra.normal import function, mul, subtract
+from derive.algebra.signs import sign
+from derive.notation.tree import INFINITY, ZERO, Formula, equal, node, num, rel, sym
+from derive.stages.arguments.equation import context
+from derive.stages.constraints import Constraint, is_whole, mentions
+from derive.stages.provisos import proviso_slots, provisos_for
+from derive.stages.score import partial
+from derive.stages.search import Ending, Move, Search
+from derive.stages.verification import Claim
+from derive.steps import Line, Outcome, Stage, Step
+
+
+def _trend(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] | None:
+    """The direction in which the likelihood rises, the provisos, and the step that shows it."""
+    if name not in search.scores or search.ranges[name] is None:
+        return None
+    score = search.scores[name]
+    for form in dict.fromkeys((score.whole, score.collected)):
+        direction = sign(form, search.facts).direction
+        provisos = provisos_for(mul(num(direction), form), search.facts) if direction else None
+        if provisos is None or any(mentions(proviso, search.remaining) for proviso in provisos):
+            continue
+        operator = ">" if direction > 0 else "<"
+        statement = rel(search.show(form), operator, ZERO)
+        if not search.earlier(name):
+            statement = Formula("rel", (partial(name), *statement.args), ("=", operator))
+        slots = context(name, search) | {"rises": direction > 0}
+        step = Step(Stage.SOLVE, "no_flat_point", slots, (Line(statement),))
+        return direction, provisos, Claim(step, search.points_where(provisos))
+    return None
+
+
+def monotone(search: Search) -> Iterator[Move]:
+    for name in search.remaining:
+        trend, every = _trend(name, search), search.ranges[name]
+        if not trend or not every:
+            continue
+        direction, provisos, shown = trend
+        closed = [end.value for end in every.tightest(search.facts).side(direction) if end.closed]
+        if not closed:
+            continue
+        value = function("min" if direction > 0 else "max", *closed)
+        if search.is_whole(name) and not is_whole(value, search.facts):
+            value = function("floor" if direction > 0 else "ceil", value)
+        constraints = []
+        for side in (-1, 1):
+            for end in (end for end in every.side(side) if not end.closed):
+                margin = expand(mul(num(side), subtract(end.value, value)))
+                if mentions(margin, search.remaining):
+                    constraints.append(Constraint(margin, Sign.POSITIVE))
+                else:
+                    provisos += provisos_for(margin, search.facts) or ()
+        slots = context(name, search) | {"rises": direction > 0}
+        result = Line(equal(sym(name), search.show(search.tidy(value))))
+        step = Step(Stage.MAXIMUM, "end_of_range", slots, (result,))
+        claims = shown, Claim(step, search.at({name: value}, provisos))
+        yield Move({name: value}, claims, provisos, constraints=tuple(constraints))
+
+
+def never_reached(search: Search) -> Ending | None:
+    """The likelihood rises all the way to an end that the range does not include."""
+    for name in search.remaining:
+        trend, every = _trend(name, search), search.ranges[name]
+        if not trend or not every:
+            continue
+        direction, provisos, shown = trend
+        ends = every.tightest(search.facts).side(direction)
+        if len(ends) > 1 or any(end.closed for end in ends):
+            continue
+        infinite = INFINITY if direction > 0 else node("neg", INFINITY)
+        slots = context(name, search) | {"end": search.show(ends[0].value) if ends else infinite}
+        step = Step(Stage.MAXIMUM, "never_reached", {**slots, **proviso_slots(provisos, search)})
+        return Ending(Outcome.NO_MAXIMUM, (shown, Claim(step)), provisos=provisos)
+    return None

@@ -1,0 +1,161 @@
+"""Arguments that any solution of the score equations is the global maximum."""
+
+from collections.abc import Sequence
+
+from derive.algebra.derivative import derivative
+from derive.algebra.expansion import expand, linear_parts
+from derive.algebra.interval import Sign
+from derive.algebra.normal import (
+    add,
+    divide,
+    factors,
+    function,
+    mul,
+    negative,
+    split,
+    substitute,
+    subtract,
+    terms,
+)
+from derive.algebra.signs import is_nonnegative, sign
+from derive.algebra.sums import open_sums, total_of_terms
+from derive.algebra.tidy import factored, shortest
+from derive.notation.tree import ONE, ZERO, Formula, rel, sym, walk
+from derive.stages.constraints import mentions, moving_support
+from derive.stages.score import partial
+from derive.stages.search import Search
+from derive.stages.verification import Claim
+from derive.steps import Line, Slots, Stage, Step
+
+_MOST_NATURAL_PARAMETERS = 3
+
+
+def concave(search: Search, residuals: Sequence[Formula]) -> Claim | None:
+    if len(search.model.parameters) > 1:
+        return None
+    name = search.remaining[0]
+    second = derivative(search.scores[name].whole, sym(name))
+    second = shortest(second, _under_one_sum(second, name, search))
+    its_sign = sign(second, search.facts)
+    if its_sign.direction >= 0:
+        return None
+    strict = its_sign is Sign.NEGATIVE
+    sides = (partial(name, name), search.show(second, in_order=True), ZERO)
+    line = Line(Formula("rel", sides, ("=", "<" if strict else "<=")))
+    return Claim(
+        Step(Stage.MAXIMUM, "concave_implicit", {"strict": strict}, (line,)), search.points
+    )
+
+
+def _under_one_sum(formula: Formula, name: str, search: Search) -> Formula:
+    def gathered(part: Formula) -> Formula:
+        return total_of_terms(factored(part.args[0], search.facts))
+
+    sums = {p: gathered(p) for p in walk(formula) if p.op == "sum" and name in p.names}
+    return substitute(formula, sums)
+
+
+def falling_equation(search: Search, residuals: Sequence[Formula]) -> Claim | None:
+    """The one derivative has the sign of a function that only falls, so it changes sign once."""
+    if len(search.remaining) > 1:
+        return None
+    unknown = sym(search.remaining[0])
+    slope = derivative(residuals[0], unknown)
+    if all(sign(form, search.facts) is not Sign.NEGATIVE for form in (slope, expand(slope))):
+        return None
+    slots: Slots = {
+        "parameter": unknown,
+        "residual": search.show(residuals[0]),
+        "alone": not search.values,
+    }
+    line = Line(rel(search.show(shortest(slope, expand(slope))), "<", ZERO))
+    squares = any(
+        p.op == "pow" and p.args[0].op == "sum" and p.args[1] == Formula("num", (), 2)
+        for p in walk(expand(slope))
+    )
+    step = Step(Stage.MAXIMUM, "falling_equation", slots | {"cauchy_schwarz": squares}, (line,))
+    return Claim(step, search.points)
+
+
+def exponential_family(search: Search, residuals: Sequence[Formula]) -> Claim | None:
+    """In its natural parameters the Hessian is minus a covariance matrix."""
+    model = search.model
+    parameters = model.parameters
+    if not model.normalised or model.covariates or moving_support(model):
+        return None
+    if not all(move.stationary for move in search.moves):
+        return None
+    natural: dict[Formula, list[Formula]] = {}
+    for term in terms(expand(open_sums(total_of_terms(search.log_density), search.facts))):
+        own, statistic = split(term, lambda part: part.uses_data)
+        if mentions(statistic, parameters):
+            return None
+        if statistic != ONE and mentions(own, parameters):
+            natural.setdefault(statistic, []).append(own)
+    weights = [add(*parts) for parts in natural.values()]
+    if len(weights) != len(parameters) or len(weights) > _MOST_NATURAL_PARAMETERS:
+        return None
+    jacobian = [[derivative(weight, sym(name)) for name in parameters] for weight in weights]
+    facts = search.opening_facts
+    if Sign.ZERO in sign(factored(_determinant(jacobian), facts), facts):
+        return None
+    slots: Slots = {
+        "natural": tuple(search.plain(weight) for weight in weights),
+        "statistics": tuple(search.plain(statistic) for statistic in natural),
+        "several": len(weights) > 1,
+    }
+    return Claim(Step(Stage.MAXIMUM, "exponential_family", slots))
+
+
+def _determinant(matrix: list[list[Formula]]) -> Formula:
+    if len(matrix) == 1:
+        return matrix[0][0]
+    minors = ([row[:k] + row[k + 1 :] for row in matrix[1:]] for k in range(len(matrix)))
+    products = (mul(entry, _determinant(m)) for entry, m in zip(matrix[0], minors, strict=True))
+    return add(*(negative(p) if k % 2 else p for k, p in enumerate(products)))
+
+
+def concave_in_linear_forms(search: Search, residuals: Sequence[Formula]) -> Claim | None:
+    """Each term is a concave function of one linear combination of the parameters."""
+    parameters, facts = search.model.parameters, search.opening_facts
+    if any(
+        c.margin.names & set(parameters) and not _is_linear(c.margin, parameters)
+        for c in search.constraints
+    ):
+        return None
+    if not all(move.stationary for move in search.moves):
+        return None
+    forms = []
+    for term in terms(search.log_density):
+        if not mentions(term, parameters) or _is_linear(term, parameters):
+            continue
+        inner = next(p for p in walk(term) if mentions(p, parameters) and _is_linear(p, parameters))
+        stand_in = sym("#form")
+        outer = substitute(term, {inner: stand_in})
+        if mentions(outer, parameters):
+            return None
+        second = substitute(derivative(derivative(outer, stand_in), stand_in), {stand_in: inner})
+        if not _is_log_of_normal_tail(term, inner, search) and not is_nonnegative(
+            negative(second), facts
+        ):
+            return None
+        forms.append(inner)
+    slots: Slots = {"forms": tuple(search.plain(form) for form in dict.fromkeys(forms))}
+    return Claim(Step(Stage.MAXIMUM, "concave_in_linear_forms", slots))
+
+
+def _is_linear(formula: Formula, parameters: Sequence[str]) -> bool:
+    parts = (linear_parts(formula, sym(name)) for name in parameters)
+    return all(part and not mentions(part[0], parameters) for part in parts)
+
+
+def _is_log_of_normal_tail(term: Formula, inner: Formula, search: Search) -> bool:
+    """Both tails of the normal distribution are log-concave."""
+    lower = function("normal_cdf", inner)
+    tails = (function("log", lower), function("log", subtract(ONE, lower)))
+    return any(
+        part in tails and is_nonnegative(divide(term, part), search.facts) for part in factors(term)
+    )
+
+
+ARGUMENTS = (concave, exponential_family, concave_in_linear_forms, falling_equation)

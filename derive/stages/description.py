@@ -1,0 +1,43 @@
+"""The first stage: the model, as it was written and as it was understood."""
+
+from collections.abc import Iterator
+
+from derive.model.model import Model
+from derive.notation.tree import ONE, SIZE, Formula, equal, node, obs, sym
+from derive.steps import Line, Slots, Stage, Step
+
+
+def describe(model: Model) -> Iterator[Step]:
+    def given(conditions: tuple[Formula, ...]) -> tuple[Formula, ...]:
+        return tuple(condition for condition in conditions if condition not in model.inferred)
+
+    first = obs(model.columns[0])
+    yield Step(
+        Stage.MODEL,
+        "model",
+        {
+            "first": node("at", first, ONE),
+            "last": node("at", first, SIZE),
+            "responses": tuple(map(obs, model.responses)),
+            "covariates": tuple(map(obs, model.covariates)),
+            "several": len(model.columns) > 1,
+            "discrete": model.discrete,
+            "contribution": model.contribution,
+        },
+        (Line(equal(model.density_symbol, model.density)),),
+    )
+    support, space = given(model.support), given(model.space)
+    if support or space:
+        yield Step(Stage.MODEL, "ranges", {"conditions": support + space})
+    if model.inferred:
+        slots: Slots = {"ranges": model.inferred, "none_given": not (support or space)}
+        yield Step(Stage.MODEL, "inferred", {**slots, "normalised": model.normalised})
+    roles = {"parameters": model.parameters, "constants": model.constants}
+    yield Step(
+        Stage.MODEL,
+        "roles",
+        {role: tuple(map(sym, names)) for role, names in roles.items()}
+        | {"several_constants": len(model.constants) > 1},
+    )
+    for remark in model.remarks:
+        yield Step(Stage.MODEL, remark.rule, remark.slots)

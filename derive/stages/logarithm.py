@@ -1,0 +1,189 @@
+"""The third stage: the logarithm of one observation, rule by rule, and then its sum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from derive.algebra.expansion import expand, linear_parts
+from derive.algebra.factoring import factor
+from derive.algebra.facts import Facts, comparisons
+from derive.algebra.layout import join, written
+from derive.algebra.normal import (
+    add,
+    divide,
+    factors,
+    function,
+    log,
+    mul,
+    negative,
+    normal,
+    split,
+    substitute,
+    subtract,
+    terms,
+    times_each,
+    total,
+    transform,
+)
+from derive.algebra.sums import total_of_terms
+from derive.algebra.tidy import shortest
+from derive.model.model import Model
+from derive.notation.tree import (
+    HALF,
+    ONE,
+    ZERO,
+    Formula,
+    call,
+    equal,
+    node,
+    pairs,
+    sym,
+    walk,
+)
+from derive.notation.value import Point
+from derive.stages.constraints import mentions
+from derive.stages.likelihood import chain, is_table, pieces
+from derive.stages.log_rules import RULES, Term, shown
+from derive.stages.verification import Claim
+from derive.steps import Layout, Line, Stage, Step
+
+
+@dataclass(frozen=True)
+class Logarithm:
+    steps: tuple[Step, ...]
+    log_density: Formula
+    log_likelihood: Formula
+
+
+def take_logarithm(model: Model, facts: Facts, points: Sequence[Point]) -> Logarithm:
+    cells = pieces(model)
+    log_likelihood = call("log", model.likelihood_symbol)
+    if is_table(model):
+        start = [Term(cell.count, cell.value) for cell in cells]
+        lines, parts = _take_apart(log_likelihood, start, facts, show_start=True)
+        result = _by_logarithm(parts)
+        lines += chain(lines[-1].formula, written(result, in_order=True))[1:]
+        step = Step(Stage.LOGARITHM, "log_of_table", {}, tuple(lines), Layout.CHAIN)
+        indicators = {cell.count: cell.count.args[0].args[0] for cell in cells}
+        return Logarithm((Claim(step, points).verified(),), substitute(result, indicators), result)
+
+    one, log_density = _of_one_observation(model, facts)
+    summands = [_summed(term, model) for term in terms(log_density)]
+    result = substitute(add(*summands), {cell.count.args[0]: cell.count for cell in cells})
+    general = node("sum", call("log", model.indexed(model.density_symbol)))
+    summed = Step(
+        Stage.LOGARITHM,
+        "log_sum",
+        {
+            "columns": tuple(map(sym, model.columns)),
+            "constant_terms": any(not t.indexed for t in terms(log_density) if t != ZERO),
+        },
+        chain(equal(log_likelihood, general), written(result, in_order=True)),
+        Layout.CHAIN,
+    )
+    # The plain x of the first step is tried at more than one observation.
+    last = [p.moved({column: p.data[column][-1] for column in model.columns}) for p in points[:1]]
+    steps = Claim(one, [*points, *last]).verified(), Claim(summed, points).verified()
+    return Logarithm(steps, log_density, result)
+
+
+def _of_one_observation(model: Model, facts: Facts) -> tuple[Step, Formula]:
+    density = model.density
+    in_pieces = density.op == "cases"
+    if in_pieces:
+        start = [Term(node("indicator", normal(c)), value) for value, c in pairs(density.args)]
+    else:
+        start = [Term(ONE, density)]
+    lines, parts = _take_apart(call("log", model.density_symbol), start, facts, in_pieces)
+    result = add(*map(_value, parts))
+    kinked = _with_moduli(result, model)
+    if kinked:
+        result = kinked
+        lines.append(Line(equal(lines[-1].formula.args[-1], written(result, True)), "as_modulus"))
+    step = Step(Stage.LOGARITHM, "log_of_one", {"pieces": in_pieces}, tuple(lines), Layout.CHAIN)
+    return step, model.indexed(result)
+
+
+def _take_apart(
+    left: Formula, parts: list[Term], facts: Facts, show_start: bool
+) -> tuple[list[Line], list[Term]]:
+    def whole() -> Formula:
+        kept = [shown(part) for part in parts if _value(part) != ZERO]
+        return join(kept) if kept else ZERO
+
+    lines = [Line(equal(left, whole()))] if show_start else []
+    while True:
+        for reason, rule in RULES.items():
+            results = [rule(part.body, facts) if part.logged else None for part in parts]
+            if any(result is not None for result in results):
+                parts = [
+                    Term(mul(part.coefficient, new.coefficient), new.body, new.logged)
+                    for part, result in zip(parts, results, strict=True)
+                    for new in (result if result is not None else [part._replace(coefficient=ONE)])
+                ]
+                before = lines[-1].formula.args[-1] if lines else left
+                lines.append(Line(equal(before, whole()), reason))
+                break
+        else:
+            return lines or [Line(equal(left, whole()))], parts
+
+
+def _value(part: Term) -> Formula:
+    body = normal(part.body)
+    return mul(part.coefficient, log(body)) if part.logged else times_each(part.coefficient, body)
+
+
+def _by_logarithm(parts: list[Term]) -> Formula:
+    """Each logarithm once, with all the counts that multiply it."""
+    groups: dict[Formula, list[Formula]] = {}
+    for term in terms(add(*map(_value, parts))):
+        counts, rest = split(term, lambda part: not part.uses_data and part.op != "num")
+        groups.setdefault(rest, []).append(counts)
+    ordered = sorted(groups.items(), key=lambda group: not group[0].names)
+    return add(*(mul(factor(add(*counts)), rest) for rest, counts in ordered))
+
+
+def _summed(term: Formula, model: Model) -> Formula:
+    """The sum of 1 - x_i is written n - sum x_i, but that of x_i - mu is left whole."""
+    outside, inside = split(term, lambda part: part.indexed)
+    if inside.op == "add" and not mentions(inside, model.parameters):
+        return mul(outside, total_of_terms(inside))
+    if any(part.op == "indicator" for part in factors(inside)):
+        return total_of_terms(shortest(term, expand(term)))
+    return total(term)
+
+
+def _with_moduli(log_density: Formula, model: Model) -> Formula | None:
+    """Write a kink that moves with a parameter through |u|, however it was given."""
+    kinks: list[Formula] = []
+
+    def through_sign(part: Formula) -> Formula:
+        if not mentions(part, model.parameters):
+            return part
+        if part.is_call("min", "max") and len(part.args) == 2:
+            gap = subtract(*part.args)
+            modulus = function("abs", gap)
+            kinks.append(gap)
+            return times_each(
+                HALF, add(*part.args, modulus if part.value == "max" else negative(modulus))
+            )
+        margins = list(comparisons(part.args[0])) if part.op == "indicator" else []
+        if len(margins) == 1 and margins[0][1].direction:
+            part = function("sign", margins[0][0])
+            return times_each(HALF, add(ONE, through_sign(part)))
+        if part.is_call("sign"):
+            if negative(part.args[0]) in kinks:
+                return negative(function("sign", negative(part.args[0])))
+            kinks.append(part.args[0])
+        return part
+
+    rewritten = transform(log_density, through_sign)
+    if len(set(kinks)) != 1:
+        return None
+    switch = function("sign", kinks[0])
+    if switch not in walk(rewritten):
+        return shortest(rewritten, expand(rewritten))
+    parts = linear_parts(rewritten, switch)
+    slope = parts and factor(divide(parts[0], kinks[0]))
+    if not parts or not slope or mentions(slope, model.columns):
+        return None  # a jump, and no kink
+    return add(shortest(parts[1], expand(parts[1])), mul(slope, function("abs", kinks[0])))

@@ -1,0 +1,94 @@
+"""What an argument has to ask of the data, and how that is said."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.algebra.facts import Facts
+from derive.algebra.interval import Sign
+from derive.algebra.layout import written
+from derive.algebra.normal import (
+    base_and_exponent,
+    factors,
+    is_integer,
+    mul,
+    negative,
+    power,
+    terms,
+)
+from derive.algebra.signs import sign
+from derive.algebra.sums import with_plain_means
+from derive.algebra.tidy import factored
+from derive.notation.tree import TWO, ZERO, Formula, rel
+from derive.stages.constraints import inequality
+from derive.stages.search import Search
+from derive.steps import Slots
+
+
+def provisos_for(margin: Formula, facts: Facts) -> tuple[Formula, ...] | None:
+    """The simplest formulas whose being positive makes `margin` so. None if it never is."""
+    whole = sign(margin, facts)
+    if Sign.POSITIVE not in whole:
+        return None
+    if whole is Sign.POSITIVE:
+        return ()
+    found, undecided, direction = [], [], 1
+    for part in factors(factored(margin, facts)):
+        its_sign = sign(part, facts)
+        base, exponent = base_and_exponent(part)
+        direction *= its_sign.direction or 1
+        if not its_sign.direction:
+            undecided.append(base if is_integer(exponent) else part)
+        elif Sign.ZERO in its_sign or (exponent.op == "num" and Sign.ZERO in sign(base, facts)):
+            found.append(_away_from_zero(base, facts))
+    if undecided:
+        found.append(mul(*undecided) if direction > 0 else negative(mul(*undecided)))
+    return tuple(found)
+
+
+def _away_from_zero(base: Formula, facts: Facts) -> Formula:
+    direction = sign(base, facts).direction
+    return power(base, TWO) if not direction else base if direction > 0 else negative(base)
+
+
+def statement(proviso: Formula, search: Search) -> Formula:
+    """The proviso as a written inequality."""
+    base, exponent = base_and_exponent(proviso)
+    if exponent == TWO:
+        return rel(written(base), "!=", ZERO)
+    shorter = search.tidy(proviso) if search.cells and len(terms(proviso)) > 1 else proviso
+    return inequality(with_plain_means(shorter))
+
+
+def proviso_slots(provisos: Sequence[Formula], search: Search) -> Slots:
+    """`provided` lists the inequalities; `varied` is the column that must not be constant."""
+    columns = {p: _column_that_must_vary(p, search) for p in provisos}
+    return {
+        "provided": tuple(search.hatted(statement(p, search)) for p in columns if not columns[p]),
+        "varied": tuple(dict.fromkeys(column for column in columns.values() if column)),
+    }
+
+
+def _column_that_must_vary(proviso: Formula, search: Search) -> Formula | None:
+    """The column x if the proviso fails just when all the x_i are equal."""
+    if (
+        not proviso.uses_data
+        or not search.points
+        or not sign(proviso, search.model.facts).direction
+    ):
+        return None
+    point = search.points[0]
+    for column, values in point.data.items():
+        low, high = min(values), max(values)
+
+        def holds(sample: list[float], column: str = column) -> bool:
+            changed = replace(point, data={**point.data, column: sample})
+            return bool(abs(search.placed(changed, {})(proviso)) > 1e-11)
+
+        rest = len(values) - 1
+        if (
+            not any(holds([value] * len(values)) for value in (low, high))
+            and holds([low] + [high] * rest)
+            and holds([low] * rest + [high])
+        ):
+            return Formula("obs", (), column)
+    return None
