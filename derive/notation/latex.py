@@ -30,6 +30,9 @@ _ESCAPES = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "…": r"\dots{}",
+    "–": "--",
+    "é": r"\'e",
 }
 _SPECIAL = re.compile(r"[#$%&_{}\\^~<>|]|[^ -~]")
 _COMMANDS = {character: name for name, character in LETTERS.items()}
@@ -40,7 +43,7 @@ def to_latex(formula: Formula, style: Style = USUAL) -> str:
 
 
 def escape(text: str) -> str:
-    """Any text as LaTeX text, in ASCII."""
+    """Any text as LaTeX text."""
     return _SPECIAL.sub(lambda match: _ESCAPES.get(match[0]) or _encoded(match[0]), text)
 
 
@@ -49,11 +52,13 @@ def _encoded(character: str) -> str:
         return f"\\ensuremath{{\\{_COMMANDS[character]}}}"
     if character.isspace() or character < " ":
         return " "
+    if character.isalpha():
+        return character  # the engine knows more of these than any table
     from pylatexenc.latexencode import unicode_to_latex
 
     return unicode_to_latex(
         character,
-        unknown_char_policy="unihex",
+        unknown_char_policy="keep",
         replacement_latex_protection="braces-all",
         unknown_char_warning=False,
     )

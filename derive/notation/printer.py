@@ -201,7 +201,7 @@ class Printer(ABC):
     # Arithmetic
 
     def _add(self, formula: Formula) -> Printed:
-        pieces = []
+        pieces: list[str] = []
         for term in formula.args:
             text, level = self.show(term)
             if level <= SUM:
@@ -443,10 +443,13 @@ class Printer(ABC):
     # Conditions
 
     def _rel(self, formula: Formula) -> Printed:
-        text = self.at_least(SUM, formula.args[0])
-        for _, operator, side in links(formula):
-            text += f" {AT_RELATION}{self.signs[operator]} {self.at_least(SUM, side)}"
-        return text, RELATION
+        return self.at_least(SUM, formula.args[0]) + self.after_first_side(formula), RELATION
+
+    def after_first_side(self, relation: Formula) -> str:
+        return "".join(
+            f" {AT_RELATION}{self.signs[operator]} {self.at_least(SUM, side)}"
+            for _, operator, side in links(relation)
+        )
 
     def _and(self, formula: Formula) -> Printed:
         if not formula.args:

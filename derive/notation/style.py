@@ -25,6 +25,8 @@ class Style:
     likelihood: str = "L"
     responses: int = 1
     covariates: int = 0
+    several: bool = True
+    """There is more than one parameter."""
     partial: bool = True
     """The derivative of the likelihood is written with a curly d."""
     sums: str = "sigma"

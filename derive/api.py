@@ -1,0 +1,136 @@
+"""The library's face."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from derive.deadline import DEFAULT_SECONDS, time_limit
+from derive.export.house import House
+from derive.export.record import Recorder
+from derive.export.worked import Worked
+from derive.model.build import build_model
+from derive.model.model import Model
+from derive.notation.tree import Formula, replace, sym
+from derive.steps import Solution, Step
+
+if TYPE_CHECKING:
+    import sympy
+
+    from derive.checking import Report
+
+Names = str | Sequence[str] | None
+
+
+class Derivation(Worked):
+    """The steps from a density to its estimators, and what they found."""
+
+    formats = (*Worked.formats, "python")
+
+    def __init__(self, solution: Solution) -> None:
+        super().__init__(solution.model, solution.steps)
+        self.solution = solution
+        self.outcome = solution.outcome
+        self.certainty = solution.certainty
+
+    @cached_property
+    def estimators(self) -> "dict[str, sympy.Expr]":
+        from derive.notation.sympy_forms import to_sympy
+
+        return {name: to_sympy(formula) for name, formula in self._in_data_alone().items()}
+
+    def _in_data_alone(self) -> dict[str, Formula]:
+        found: dict[Formula, Formula] = {}
+        for name, formula in self.solution.estimators.items():
+            found[sym(name)] = replace(formula, found)
+        return {name: found[sym(name)] for name in self.model.parameters if sym(name) in found}
+
+    def to_python(self) -> str:
+        from derive.export.script import to_python
+
+        return to_python(self.solution)
+
+    def render(self, format: str, house: House, standalone: bool = True) -> str:
+        return self.to_python() if format == "python" else super().render(format, house, standalone)
+
+    def summary(self, recorder: Recorder) -> dict[str, Any]:
+        solution, show = self.solution, recorder.formula
+        return {
+            "outcome": self.outcome.value,
+            "certainty": self.certainty.value,
+            "estimators": {name: show(value) for name, value in self._in_data_alone().items()},
+            "unknowns": list(solution.unknowns),
+            "equations": list(map(show, solution.equations)),
+            "conditions": list(map(show, solution.conditions)),
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Derivation of {', '.join(self.model.parameters)}: {self.outcome}, {self.certainty}>"
+        )
+
+
+class Evaluation(Worked):
+    """A density at one point: the substitution, then the number."""
+
+    title_label = "evaluation_title"
+
+    def __init__(self, model: Model, steps: Sequence[Step], value: float) -> None:
+        super().__init__(model, steps)
+        self.value = value
+
+    def summary(self, recorder: Recorder) -> dict[str, Any]:
+        return {"value": self.value}
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.value!r}>"
+
+
+def parse(
+    problem: "str | sympy.Basic",
+    params: Names = None,
+    var: Names = None,
+    where: str | None = None,
+    likelihood: bool = False,
+    *,
+    timeout: float | None = DEFAULT_SECONDS,
+) -> Model:
+    """The problem, read but not solved."""
+    with time_limit(timeout):
+        return build_model(problem, params, var, where, likelihood)
+
+
+def mle(
+    problem: "str | sympy.Basic",
+    params: Names = None,
+    var: Names = None,
+    where: str | None = None,
+    likelihood: bool = False,
+    *,
+    timeout: float | None = DEFAULT_SECONDS,
+) -> Derivation:
+    """Derive the estimators. After `timeout` seconds, the steps so far come back as `unsolved`."""
+    from derive.stages.pipeline import solve
+
+    with time_limit(timeout):
+        return Derivation(solve(build_model(problem, params, var, where, likelihood)))
+
+
+def evaluate(
+    problem: "str | sympy.Basic",
+    at: Mapping[str, Any],
+    *,
+    timeout: float | None = DEFAULT_SECONDS,
+) -> Evaluation:
+    """The density at the values `at`, which is 0 outside the support."""
+    from derive.stages.evaluation import evaluate_problem
+
+    with time_limit(timeout):
+        result = evaluate_problem(problem, at)
+    return Evaluation(result.model, result.steps, result.value)
+
+
+def check(text: str, problem: "str | sympy.Basic", *args: Any, **options: Any) -> "Report":
+    """Mark a hand derivation line by line."""
+    from derive.checking import check
+
+    return check(text, problem, *args, **options)

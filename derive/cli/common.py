@@ -1,0 +1,175 @@
+"""Options and habits that the commands share."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from derive.deadline import DEFAULT_SECONDS
+from derive.errors import DeriveError
+from derive.export.files import read_stream, read_text, write_file
+from derive.export.formats import is_pdf
+from derive.export.house import CHOICES, House
+
+if TYPE_CHECKING:
+    from derive.export.worked import Worked
+
+FALSE_STATEMENT, BAD_INPUT, UNFINISHED = 1, 2, 3
+_QUIET_SECONDS = 1.5
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class TakesProblem(click.Command):
+    """A command whose argument may start with a minus sign."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
+        valued = {name for option in options if not option.is_flag for name in option.opts}
+        guarded = [
+            f" {arg}" if before not in valued and _is_negative_formula(arg) else arg
+            for before, arg in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, guarded)
+
+
+def _is_negative_formula(arg: str) -> bool:
+    return arg.startswith("-") and not re.fullmatch(r"--.*|-[A-Za-z]?|-o[^*^(){}]*", arg, re.DOTALL)
+
+
+def problem_text(argument: str) -> str:
+    """The problem itself, `-` for standard input, or `@file`."""
+    if argument == "-":
+        return read_stream(sys.stdin.buffer, "-")
+    return read_text(argument[1:]) if argument.startswith("@") else argument
+
+
+def assignments(text: str, option: str) -> dict[str, str]:
+    """`x=32, mu=28` as a dictionary."""
+    found = {}
+    for piece in filter(str.strip, re.split("[,;]", text)):
+        name, _, value = (part.strip() for part in piece.partition("="))
+        if not name or not value or "=" in value:
+            raise DeriveError("export.bad_assignment", piece=piece.strip(), option=option)
+        if name in found:
+            raise DeriveError("export.repeated_assignment", name=name, option=option)
+        found[name] = value
+    return found
+
+
+def _stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _house_option(name: str, help: str) -> Callable[[Any], Any]:
+    return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=help)
+
+
+model_options = _stacked(
+    click.option("--for", "params", metavar="NAMES", help="The parameters to estimate: a,b."),
+    click.option("--var", metavar="NAMES", help="The observed quantities."),
+    click.option("--where", metavar="CONDITIONS", help="Ranges to add: 'x > 0, theta > 0'."),
+    click.option(
+        "--likelihood",
+        is_flag=True,
+        help="The formula is one observation's share of the likelihood, not a density.",
+    ),
+)
+house_options = _stacked(
+    _house_option("detail", "How many lines to show.  [default: normal]"),
+    _house_option("sums", "Sums with a sigma, or written out.  [default: sigma]"),
+    _house_option("log", "The name of the logarithm.  [default: ln]"),
+    _house_option("loglik", "The name of the log-likelihood.  [default: lnL]"),
+    click.option(
+        "--templates",
+        type=click.Path(exists=True, file_okay=False),
+        help="A folder of your own sentences and layouts; see `derive templates`.",
+    ),
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=DEFAULT_SECONDS,
+    metavar="SECONDS",
+    help=f"The time allowed for one problem.  [default: {DEFAULT_SECONDS:g}]",
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file, in the format that its extension names.",
+)
+
+
+def output_options(*formats: str) -> Callable[[Command], Command]:
+    return _stacked(
+        click.option("--format", type=click.Choice(formats), help="[default: text]"),
+        output_option,
+        click.option(
+            "--fragment/--standalone",
+            default=None,
+            help="Only the body, to paste into a document, or a whole document. LaTeX is a "
+            "fragment on standard output, and all else is whole.",
+        ),
+    )
+
+
+def chosen(options: dict[str, Any]) -> dict[str, Any]:
+    """The house options that were given."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def is_standalone(format: str, output: Path | None, fragment: bool | None) -> bool:
+    return not fragment if fragment is not None else output is not None or format != "latex"
+
+
+def emit(content: str | bytes, output: Path | None) -> None:
+    """To the file, all or nothing, or else to standard output."""
+    if output is not None:
+        write_file(output, content)
+    elif isinstance(content, bytes) and sys.stdout.isatty():
+        raise DeriveError("export.pdf_to_terminal")
+    else:
+        click.echo(content, nl=False)
+
+
+def deliver(
+    result: "Worked", format: str, output: Path | None, fragment: bool | None, house: dict[str, Any]
+) -> None:
+    standalone = is_standalone(format, output, fragment)
+    emit(result.content(format, House(**chosen(house)), standalone, is_pdf(output, format)), output)
+
+
+@contextmanager
+def busy(label: str) -> Iterator[None]:
+    """In a terminal, work that turns out to be long shows a spinner."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    import threading
+
+    done = threading.Event()
+
+    def spin() -> None:
+        if not done.wait(_QUIET_SECONDS):
+            from rich.console import Console
+
+            with Console(stderr=True).status(label):
+                done.wait()
+
+    spinner = threading.Thread(target=spin)
+    spinner.start()
+    try:
+        yield
+    finally:
+        done.set()
+        spinner.join()

@@ -1,0 +1,40 @@
+"""`derive eval`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from derive.cli import common
+from derive.export.formats import DOCUMENTS, format_for
+
+FORMATS = (*DOCUMENTS, "json")
+
+
+@click.command("eval", cls=common.TakesProblem)
+@click.argument("problem")
+@click.option(
+    "--at", required=True, multiple=True, metavar="VALUES", help="The point: 'x=32, mu=28'."
+)
+@common.output_options(*FORMATS)
+@common.house_options
+@common.timeout_option
+def evaluate(
+    problem: str,
+    at: tuple[str, ...],
+    format: str | None,
+    output: Path | None,
+    fragment: bool | None,
+    timeout: float,
+    **house: Any,
+) -> None:
+    """Show the density at a point.
+
+    PROBLEM is written as for `derive mle`.
+    """
+    from derive import api
+
+    format = format_for(output, format, FORMATS)
+    values = common.assignments(",".join(at), "--at")
+    result = api.evaluate(common.problem_text(problem), values, timeout=timeout)
+    common.deliver(result, format, output, fragment, house)

@@ -1,0 +1,177 @@
+"""Steps and wording, put together as a document that belongs to no format."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from derive.export.house import House
+from derive.export.wording import Text, Wording
+from derive.model.model import Model
+from derive.notation.style import Style, Words
+from derive.notation.tree import SIZE, Formula, apply, call, sym
+from derive.steps import Layout, Line, Stage, Step
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+
+
+class Statement(NamedTuple):
+    formula: Formula
+    reason: Text = ()
+
+
+@dataclass(frozen=True)
+class Display:
+    statements: tuple[Statement, ...]
+    layout: Layout = Layout.LINES
+    stop: str = "."
+    """The punctuation after it."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: tuple[tuple[Text, ...], ...]
+    """The first is the heading."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Working that the reader can skip."""
+
+    blocks: tuple["Block", ...]
+    shown: bool
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: Text
+    image: bytes
+    path: str
+    """Where a document that cannot hold the image finds it."""
+
+
+Block = Paragraph | Display | Table | Fold | Picture
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: Text
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: Text
+    sections: tuple[Section, ...]
+    style: Style = field(default_factory=Style)
+
+
+def style_of(model: Model, house: House, wording: Wording) -> Style:
+    index = model.index_letter
+    words = ("and", "or", "not", "if", "otherwise", "median")
+    return Style(
+        size=model.size_letter,
+        index=index,
+        inner_index=model.unused(*(letter for letter in "jklhuv" if letter != index)),
+        density=model.letter,
+        likelihood=model.likelihood_letter,
+        responses=len(model.responses),
+        covariates=len(model.covariates),
+        several=len(model.parameters) > 1,
+        partial=len(model.parameters) > 1 or "d" in model.symbols,
+        sums=house.sums,
+        log=house.log,
+        loglik="lnL" if "ell" in model.symbols else house.loglik,
+        words=Words(*map(wording.word, words)),
+    )
+
+
+class Composer:
+    """Words the steps of one model."""
+
+    def __init__(self, style: Style, house: House, wording: Wording, folds: bool = False) -> None:
+        """With `folds`, substeps are kept at every detail, for a format that can hide them."""
+        self.style, self.detail, self.wording = style, house.detail, wording
+        self._keeps_substeps = self.detail == "full" or (folds and self.detail == "normal")
+        likelihood = apply("L")
+        self._everywhere = {
+            "n": SIZE,
+            "i": sym(style.index),
+            "L": likelihood,
+            "lnL": call("log", likelihood),
+            "f": apply("f"),
+        }
+
+    def words(self, table: str, key: str, slots: Mapping[str, Any]) -> Text:
+        return self.wording.sentence(table, key, {**self._everywhere, **slots})
+
+    def sections(self, steps: Iterable[Step]) -> tuple[Section, ...]:
+        found = []
+        for stage, group in groupby(steps, lambda step: step.stage):
+            members = list(group)
+            found.append(Section(self._heading(stage, members), self.blocks(members)))
+        return tuple(found)
+
+    def _heading(self, stage: Stage, steps: list[Step]) -> Text:
+        slots = {"several": self.style.several, "rules": [step.rule for step in steps]}
+        return self.words("labels", stage.value, slots)
+
+    def blocks(self, steps: Sequence[Step]) -> tuple[Block, ...]:
+        blocks: list[Block] = []
+        for step in steps:
+            _add_sentence(blocks, self.words("steps", step.rule, step.slots))
+            if step.lines:
+                lines = _brief(step) if self.detail == "brief" else step.lines
+                blocks.append(Display(tuple(map(self.statement, lines)), step.layout))
+            if step.table:
+                blocks.append(self.table(step))
+            if step.substeps and self._keeps_substeps:
+                blocks.append(Fold(self.blocks(step.substeps), self.detail == "full"))
+        return tuple(blocks)
+
+    def statement(self, line: Line) -> Statement:
+        reason = self.words("reasons", line.reason, line.slots) if line.reason else ()
+        return Statement(line.formula, reason)
+
+    def table(self, step: Step) -> Table:
+        text = self.wording.text
+        heading = tuple(
+            self.words("labels", cell, step.slots) if cell and isinstance(cell, str) else text(cell)
+            for cell in step.table[0]
+        )
+        return Table((heading, *(tuple(map(text, row)) for row in step.table[1:])))
+
+
+def _add_sentence(blocks: list[Block], sentence: Text) -> None:
+    if not sentence:
+        return
+    last = blocks[-1] if blocks else None
+    if isinstance(last, Paragraph):
+        blocks[-1] = Paragraph((*last.text, " ", *sentence))
+        return
+    if isinstance(last, Display) and isinstance(sentence[0], str) and sentence[0][0].islower():
+        blocks[-1] = replace(last, stop=",")
+    blocks.append(Paragraph(sentence))
+
+
+def _brief(step: Step) -> Sequence[Line]:
+    """The two ends of each run of moves. A reason would now speak of a line that is gone."""
+    lines = step.lines
+    if step.layout is Layout.CHAIN:
+        relations = [line.formula for line in lines]
+        operators = {operator for relation in relations for operator in relation.value}
+        if len(lines) == 1 or len(operators - {"="}) > 1:
+            return lines
+        operator = min(operators - {"="}, default="=")
+        return [Line(Formula("rel", (relations[0].args[0], relations[-1].args[-1]), (operator,)))]
+    kept: list[Line] = []
+    for place, line in enumerate(lines):
+        is_move = place > 0 and bool(line.reason)
+        leads_on = place + 1 < len(lines) and bool(lines[place + 1].reason)
+        if not (is_move and leads_on and not lines[0].reason):
+            follows_gap = bool(kept) and kept[-1].formula is not lines[place - 1].formula
+            kept.append(Line(line.formula) if follows_gap else line)
+    return kept

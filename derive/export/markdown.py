@@ -1,0 +1,75 @@
+"""Markdown with dollar mathematics, as Jupyter, Jupyter Book, Quarto and GitHub read it."""
+
+import re
+from urllib.parse import quote
+
+from derive.export.document import Picture
+from derive.export.tex import Fragment
+from derive.export.wording import Text
+from derive.notation.latex import escape
+from derive.notation.tree import Formula
+
+_SPECIAL = re.compile(r"[\\`*_\[\]#|~^@{}]|^[-+>=:]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=^\d{4})[.)]")
+# Notebooks take a dollar for mathematics even after a backslash.
+_ENTITIES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", "$": "<span>&#36;</span>", "\n": " ", "\r": ""}
+)
+# GitHub applies Markdown's escapes inside mathematics, and `|` would end the cell of a table.
+_COMMANDS = {
+    r"\{": r"\lbrace ",
+    r"\}": r"\rbrace ",
+    r"\,": "",
+    "|": r"\vert ",
+    "<": r"\lt",
+    ">": r"\gt",
+}
+_FRAGILE = re.compile(r"\\\\|" + "|".join(map(re.escape, _COMMANDS)))
+
+
+def _sturdy(latex: str) -> str:
+    return _FRAGILE.sub(lambda match: _COMMANDS.get(match[0], match[0]), latex).strip()
+
+
+class Markdown(Fragment):
+    layout = "derivation.md"
+    room = 38.0
+    aligned, gathered = "aligned", "gathered"
+
+    def escape(self, words: str) -> str:
+        return _SPECIAL.sub(r"\\\g<0>", words).translate(_ENTITIES)
+
+    def text(self, text: Text) -> str:
+        merged: list[str | Formula] = []
+        for part in text:
+            if merged and isinstance(part, str) and isinstance(merged[-1], str):
+                merged[-1] += part
+            else:
+                merged.append(part)
+        return super().text(tuple(merged))
+
+    def math(self, formula: Formula) -> str:
+        # After a brace and a space, an underscore cannot open emphasis.
+        latex = re.sub(r"(?<=[})\]])_", " _ ", _sturdy(self.page.printer.small(formula)))
+        return f"${latex}$"
+
+    def reason(self, text: Text) -> str:
+        """With no dollars, which would end the display."""
+        small = self.page.printer.small
+        parts = (f"\\text{{{escape(p)}}}" if isinstance(p, str) else small(p) for p in text)
+        return " ".join(parts)
+
+    def equation(self, latex: str) -> str:
+        return f"$$\n{_sturdy(latex)}\n$$"
+
+    def environment(self, name: str, latex: str) -> str:
+        return self.equation(super().environment(name, latex))
+
+    def table(self, rows: list[list[str]]) -> str:
+        lines = [rows[0], ["---", *["---:"] * (len(rows[0]) - 1)], *rows[1:]]
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+    def fold(self, blocks: list[str], shown: bool) -> str:
+        return "\n\n".join(blocks)
+
+    def picture(self, picture: Picture) -> str:
+        return f"![]({quote(picture.path)})\n\n{self.text(picture.caption)}"

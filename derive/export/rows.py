@@ -1,0 +1,172 @@
+"""A display as rows that fit the page: what is aligned, where it breaks, where reasons go."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from derive.export.breaking import break_up, split_links
+from derive.export.document import Display, Statement
+from derive.export.wording import Text
+from derive.notation.printer import AT_FACTOR, SUM, Printer, unmarked
+from derive.notation.tree import Formula, pairs
+from derive.steps import Layout
+
+
+@dataclass(frozen=True)
+class Row:
+    left: str
+    """What stands before the point of alignment."""
+    right: str
+    reason: Text = ()
+    continues: bool = False
+    """It carries on the side of a relation that the row above began."""
+
+
+class Rows(NamedTuple):
+    rows: list[Row]
+    in_column: bool
+    """The reasons fit in a column of their own. If not, each follows its row."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """Lengths are in the unit of `measure`."""
+
+    printer: Printer
+    breakable: Printer
+    """Prints wide fractions and roots in forms that can be broken."""
+    measure: Callable[[str], float]
+    measure_text: Callable[[Text], float]
+    room: float
+    gap: float
+    """Before a reason, and before a row that continues another."""
+    most_cases: int
+
+
+def arrange(display: Display, page: Page) -> Rows:
+    statements, chained = display.statements, display.layout is Layout.CHAIN
+    if not chained or len(statements) == 1:
+        statements = tuple(part for s in statements for part in _unfolded(s, page))
+        chained = False
+    rows = _unbroken(statements, chained, page.printer)
+    if chained and not any(row.reason for row in rows):
+        together = Row(rows[0].left, " ".join(row.right for row in rows))
+        if page.measure(together.left + together.right) <= page.room:
+            rows, chained = [together], False
+    separated = not chained and not any(row.reason for row in rows)
+    left, right = _widths(rows, page)
+    if left + right > page.room:
+        rows = _broken(_unbroken(statements, chained, page.breakable), page, separated)
+        left, right = _widths(rows, page)
+    elif separated:
+        rows[:-1] = [replace(row, right=_stopped(row.right, ",")) for row in rows[:-1]]
+    reasons = max(page.measure_text(row.reason) for row in rows)
+    in_column = left + right + page.gap + reasons <= page.room or not reasons
+    if not in_column:
+        rows = [part for row in rows for part in _with_room_for_reason(row, page, left)]
+    last = rows[-1]
+    if last.reason and in_column:
+        rows[-1] = replace(last, reason=(*last.reason, display.stop))
+    else:
+        place = -1 if last.right else -2
+        rows[place] = replace(rows[place], right=_stopped(rows[place].right, display.stop))
+    clean = [Row(unmarked(r.left), unmarked(r.right).strip(), r.reason, r.continues) for r in rows]
+    return Rows(clean, in_column)
+
+
+def _stopped(text: str, stop: str) -> str:
+    head, ends_cases, tail = text.rpartition(" \\end{cases}")
+    return head + stop + ends_cases if ends_cases and not tail else text + stop
+
+
+def _unfolded(statement: Statement, page: Page) -> list[Statement]:
+    """A table of cases that would not fit becomes one statement for each case."""
+    formula = statement.formula
+    table = formula.args[-1] if formula.op == "rel" else formula
+    if table.op != "cases" or table is formula or statement.reason:
+        return [statement]
+    if len(table.args) <= 2 * page.most_cases and page.measure(page.printer(formula)) <= page.room:
+        return [statement]
+    when = page.printer.style.words.when + " "
+    return [
+        Statement(
+            formula.with_args((*formula.args[:-1], value)),
+            (when, condition) if condition.args else (page.printer.style.words.otherwise,),
+        )
+        for value, condition in pairs(table.args)
+    ]
+
+
+def _unbroken(statements: Sequence[Statement], chained: bool, printer: Printer) -> list[Row]:
+    rows = []
+    for place, (formula, reason) in enumerate(statements):
+        if formula.op == "rel":
+            left = "" if chained and place else printer.at_least(SUM, formula.args[0])
+            rows.append(Row(left, printer.after_first_side(formula).lstrip(), reason))
+        else:
+            left, *rest = split_links(printer.show(formula)[0])
+            aligns = bool(rest) and _starts_with_relation(formula)
+            rows.append(
+                Row(left.rstrip(), "".join(rest), reason)
+                if aligns
+                else Row("", left + "".join(rest), reason)
+            )
+    return rows
+
+
+def _starts_with_relation(formula: Formula) -> bool:
+    return formula.op == "member" or formula.args[0].op in ("rel", "member")
+
+
+def _widths(rows: list[Row], page: Page) -> tuple[float, float]:
+    return (
+        max(page.measure(row.left) for row in rows),
+        max(page.measure(row.right) + page.gap * row.continues for row in rows),
+    )
+
+
+def _broken(rows: list[Row], page: Page, separated: bool) -> list[Row]:
+    """Aligned on the relation if that leaves room, and otherwise on the left margin."""
+    left = max(page.measure(row.left) for row in rows)
+    widest = max(page.measure(link) for row in rows for link in split_links(row.right))
+    aligned = left + widest <= page.room or left <= page.room / 4
+    room = page.room - left * aligned
+    result = []
+    for row in rows:
+        links = split_links(row.right)
+        if not aligned and row.left:
+            links.insert(0, row.left + " ")
+        hangs = not aligned and bool(row.left) and len(rows) > 1 and rows[1].left != ""
+        parts = _packed(links, page, room, hangs)
+        parts[0] = replace(parts[0], left=row.left * aligned)
+        stop = "," * (separated and row is not rows[-1])
+        parts[-1] = replace(parts[-1], right=_stopped(parts[-1].right, stop), reason=row.reason)
+        result += parts
+    return result
+
+
+def _packed(links: list[str], page: Page, room: float, hangs: bool) -> list[Row]:
+    """With `hangs`, later rows are indented, to set them off from the next statement."""
+    if page.measure("".join(links)) <= room:
+        return [Row("", "".join(links))]
+    rows = []
+    for place, link in enumerate(links):
+        indented = hangs and place > 0
+        first, *rest = break_up(link, page.measure, room - page.gap * indented, page.gap * 1.5)
+        rows.append(Row("", first, continues=indented))
+        rows += [Row("", _resumed(text, page.printer), continues=True) for text in rest]
+    return rows
+
+
+def _resumed(text: str, printer: Printer) -> str:
+    if not text.startswith(AT_FACTOR):
+        return text
+    factor = text[1:].strip().removeprefix(printer.signs["dot"] + " ").removeprefix("\\, ")
+    return f"{printer.signs['times']} {factor}"
+
+
+def _with_room_for_reason(row: Row, page: Page, left: float) -> list[Row]:
+    used = left + page.measure(row.right) + page.gap * (1.5 + row.continues)
+    if not row.reason or used + page.measure_text(row.reason) <= page.room:
+        return [row]
+    return [replace(row, reason=()), Row("", "", row.reason)]

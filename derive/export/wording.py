@@ -1,0 +1,161 @@
+"""Sentences and layouts, from `templates/` and from a folder that overrides it."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from derive.errors import DeriveError
+from derive.export.files import read_text, write_file
+from derive.notation.tree import Formula
+
+Text = tuple[str | Formula, ...]
+"""Words and inline formulas, not yet escaped for any format."""
+
+DEFAULTS = Path(str(files("derive.templates")))
+TABLES = ("steps", "reasons", "labels")
+_MENTIONED = "mentioned formulas"  # no template can spell this name
+_SEPARATOR = "\0"
+
+
+class _Missing(jinja2.Undefined):
+    """False in a test, and an error when it is printed."""
+
+    __slots__ = ()
+    __str__ = jinja2.Undefined._fail_with_undefined_error
+
+
+@jinja2.pass_context
+def _set_aside(context: jinja2.runtime.Context, value: Any) -> Any:
+    """A formula or a list leaves only its number in the sentence."""
+    if isinstance(value, Formula | tuple):
+        mentioned = context[_MENTIONED]
+        mentioned.append(value)
+        return f"{_SEPARATOR}{len(mentioned) - 1}{_SEPARATOR}"
+    return str(value).replace(_SEPARATOR, "")
+
+
+class Wording:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.sentences: dict[str, dict[str, str]] = {table: {} for table in TABLES}
+        for path in sorted((DEFAULTS / "wording").glob("*.toml")):
+            for table, sentences in tomllib.loads(path.read_text("utf-8")).items():
+                self.sentences[table] |= sentences
+        self._folder = folder
+        environment = jinja2.Environment
+        if folder:
+            from jinja2.sandbox import SandboxedEnvironment
+
+            environment = SandboxedEnvironment
+            self._override(folder)
+        self._words = environment(finalize=_set_aside, undefined=_Missing, optimized=False)
+        self._layouts = environment(
+            loader=jinja2.FunctionLoader(self._layout_source),
+            undefined=_Missing,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        self._compiled: dict[str, jinja2.Template] = {}
+
+    def _override(self, folder: Path) -> None:
+        paths = sorted([*folder.glob("*.toml"), *folder.glob("wording/*.toml")])
+        if not paths and not (folder / "layouts").is_dir():
+            raise DeriveError("export.no_templates", folder=folder)
+        defaults = {table: dict(sentences) for table, sentences in self.sentences.items()}
+        for path in paths:
+            try:
+                content = tomllib.loads(read_text(path))
+            except tomllib.TOMLDecodeError as error:
+                raise DeriveError("export.bad_template", name=path, cause=error) from None
+            for table, sentences in content.items():
+                if table not in TABLES or not isinstance(sentences, dict):
+                    raise DeriveError("export.unknown_table", path=path, table=table)
+                for key, sentence in sentences.items():
+                    if key not in defaults[table] or not isinstance(sentence, str):
+                        near = difflib.get_close_matches(key, defaults[table], 1, 0)[0]
+                        raise DeriveError(
+                            "export.unknown_sentence", path=path, table=table, key=key, near=near
+                        )
+                    # An untouched copy of a default does not undo a change in another file.
+                    if sentence != defaults[table][key]:
+                        self.sentences[table][key] = sentence
+
+    def _layout_source(self, name: str) -> str:
+        own = self._folder and self._folder / "layouts" / name
+        return read_text(own if own and own.is_file() else DEFAULTS / "layouts" / name)
+
+    def sentence(self, table: str, key: str, slots: Mapping[str, Any]) -> Text:
+        source = self.sentences[table][key]
+        if "{" not in source:
+            return (source,) if source else ()
+        mentioned: list[Any] = []
+        try:
+            if source not in self._compiled:
+                self._compiled[source] = self._words.from_string(source)
+            filled = self._compiled[source].render({**slots, _MENTIONED: mentioned})
+        except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
+            raise DeriveError("export.bad_template", name=f"{table}.{key}", cause=error) from None
+        text: list[str | Formula] = []
+        for place, piece in enumerate(filled.strip().split(_SEPARATOR)):
+            if place % 2:
+                text += self.text(mentioned[int(piece)])
+            elif piece:
+                text.append(piece)
+        return tuple(text)
+
+    def text(self, slot: Any) -> Text:
+        """A slot alone. A list reads `a, b and c`."""
+        if not isinstance(slot, tuple):
+            return (slot if isinstance(slot, Formula) else str(slot),)
+        text: list[str | Formula] = []
+        for place, item in enumerate(slot):
+            if place:
+                text.append(", " if place < len(slot) - 1 else f" {self.word('and')} ")
+            text += self.text(item)
+        return tuple(text)
+
+    def label(self, key: str, /, **slots: Any) -> Text:
+        return self.sentence("labels", key, slots)
+
+    def word(self, key: str, /, **slots: Any) -> str:
+        """A label that holds no formula."""
+        return "".join(map(str, self.label(key, **slots)))
+
+    def layout(self, name: str, /, **values: Any) -> str:
+        """A file of `layouts/`. The values are already escaped for its format."""
+        try:
+            return self._layouts.get_template(name).render(values)
+        except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
+            raise DeriveError("export.bad_template", name=f"layouts/{name}", cause=error) from None
+
+
+@cache
+def _default_wording() -> Wording:
+    return Wording()
+
+
+def load_wording(folder: str | PathLike[str] | None = None) -> Wording:
+    """A folder is read afresh each time, since its owner may be editing it."""
+    return _default_wording() if folder is None else Wording(Path(folder))
+
+
+def copy_defaults(folder: Path) -> list[Path]:
+    """Never over a file that is there."""
+    sources = sorted([*DEFAULTS.glob("wording/*.toml"), *DEFAULTS.glob("layouts/*.*")])
+    targets = [folder / source.relative_to(DEFAULTS) for source in sources]
+    if taken := next(filter(Path.exists, targets), None):
+        raise DeriveError("export.templates_exist", path=taken)
+    for source, target in zip(sources, targets, strict=True):
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise DeriveError("export.unwritable", path=folder, cause=error.strerror) from None
+        write_file(target, source.read_bytes())
+    return targets
