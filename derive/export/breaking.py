@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from derive.notation.printer import AT_FACTOR, AT_ITEM, AT_RELATION, AT_TERM
+from derive.notation.printing.printer import AT_FACTOR, AT_ITEM, AT_RELATION, AT_TERM
 
 _STRUCTURE = re.compile(r"\\[{}]|\\(?:left|right)(?=[|.])|[(\[{}\])\x01-\x04]")
 _STRETCHED = re.compile(r"\\left(?![A-Za-z])|\\right(?![A-Za-z])|\n")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from derive.export.breaking import break_up, split_links
 from derive.export.document import Display, Statement
 from derive.export.wording import Text
-from derive.notation.printer import AT_FACTOR, SUM, Printer, unmarked
+from derive.notation.printing.printer import AT_FACTOR, SUM, Printer, unmarked
 from derive.notation.tree import Formula, pairs
 from derive.steps import Layout
 

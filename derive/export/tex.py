@@ -17,6 +17,9 @@ class Fragment(Renderer):
     def escape(self, words: str) -> str:
         return escape(words)
 
+    def text(self, text: Text) -> str:
+        return super().text(text).replace(f"$, {self.escape('…')}, $", ", \\dots, ")
+
     def math(self, formula: Formula) -> str:
         return f"${self.page.printer.small(formula)}$"
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import ClassVar
 
 from derive.notation.names import LETTERS, parts
-from derive.notation.printer import (
+from derive.notation.printing import RULES
+from derive.notation.printing.printer import (
     ATOM,
     FRACTION,
     OPERATOR,
@@ -16,9 +17,10 @@ from derive.notation.printer import (
     is_single,
 )
 from derive.notation.style import USUAL, Style
-from derive.notation.tree import HALF, ONE, E, Formula, call, node, num, pairs, walk, weight
+from derive.notation.tree import HALF, ONE, E, Formula, call, node, num, walk, weight
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|binom|begin|left|min_|max_)")
+_BRACED = re.compile(r"\{[^{}]*\}")
 _WIDE = ("\\frac", "\\sum", "\\prod", "\\left", "\\ln", "\\log", "\\exp", "\\binom", "\\mathbf")
 _LONGEST_EXPONENT = 15
 _ACCENTS = {"hat": "\\hat", "bar": "\\bar", "bold": "\\mathbf"}
@@ -93,6 +95,7 @@ def _is_tall(text: str) -> bool:
 
 
 class LatexPrinter(Printer):
+    rules = RULES
     signs: ClassVar[dict[str, str]] = {
         "-": "-",
         "pm": r"\pm",
@@ -207,16 +210,18 @@ class LatexPrinter(Printer):
     def evaluated(self, body: str, where: str) -> str:
         return f"\\left.{body}\\right|_{{{where}}}"
 
-    def _cases(self, formula: Formula) -> Printed:
-        when = self.word(self.style.words.when + " ")
-        rows = [
-            f"{self(value)} & {when * bool(condition.args)}{self(condition)}"
-            for value, condition in pairs(formula.args)
-        ]
-        tall = any("\\frac" in row for row in rows)
-        between = " \\\\[3pt] " if tall else " \\\\ "
-        body = between.join("{}" * row.startswith("[") + row for row in rows)
-        return f"\\begin{{cases}} {body} \\end{{cases}}", OPERATOR
+    def cases(self, rows: list[tuple[str, str]]) -> Printed:
+        lines = ["{}" * value.startswith("[") + f"{value} & {when}" for value, when in rows]
+        between = " \\\\[3pt] " if any(map(_is_tall, lines)) else " \\\\ "
+        return f"\\begin{{cases}} {between.join(lines)} \\end{{cases}}", OPERATOR
+
+    def group(self, text: str) -> str:
+        """Square brackets go round round ones."""
+        outside, found = text, text.count("(")
+        while found:
+            outside, found = _BRACED.subn("", outside)
+        nested = "(" in outside and "[" not in outside
+        return self.enclose("[", text, "]") if nested else self.enclose("(", text, ")")
 
 
 def _is_bulky(exponent: Formula) -> bool:

@@ -4,9 +4,10 @@ import re
 from typing import ClassVar
 
 from derive.notation.names import LETTERS, parts
-from derive.notation.printer import ATOM, POWER, QUOTIENT, Printed, Printer, is_single
+from derive.notation.printing import RULES
+from derive.notation.printing.printer import ATOM, POWER, QUOTIENT, Printed, Printer, is_single
 from derive.notation.style import USUAL, Style
-from derive.notation.tree import E, Formula, call, pairs
+from derive.notation.tree import E, Formula, call
 
 # Raised letters other than n are left out: terminals show them badly.
 _RAISED = dict(zip("0123456789+−()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿ", strict=True))
@@ -33,6 +34,7 @@ def _script(text: str, characters: dict[str, str], sign: str) -> str:
 
 
 class TextPrinter(Printer):
+    rules = RULES
     signs: ClassVar[dict[str, str]] = {
         "-": "−",
         "pm": "±",
@@ -117,10 +119,5 @@ class TextPrinter(Printer):
     def evaluated(self, body: str, where: str) -> str:
         return f"{body} |_({where})"
 
-    def _cases(self, formula: Formula) -> Printed:
-        when = self.style.words.when + " "
-        rows = [
-            f"{self(value)} {when * bool(condition.args)}{self(condition)}"
-            for value, condition in pairs(formula.args)
-        ]
-        return "{" + "; ".join(rows) + "}", ATOM
+    def cases(self, rows: list[tuple[str, str]]) -> Printed:
+        return "{" + "; ".join(map(" ".join, rows)) + "}", ATOM
