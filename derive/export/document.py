@@ -1,7 +1,7 @@
 """Steps and wording, put together as a document that belongs to no format."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from derive.export.wording import Text, Wording
 from derive.model.model import Model
 from derive.notation.style import Style, Words
 from derive.notation.tree import SIZE, Formula, apply, call, sym
-from derive.steps import Layout, Line, Stage, Step
+from derive.steps import Layout, Line, Step
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,13 @@ Block = Paragraph | Display | Table | Fold | Picture
 class Section:
     heading: Text
     blocks: tuple[Block, ...]
+    number: int | None = None
 
 
 @dataclass(frozen=True)
 class Document:
     title: Text
     sections: tuple[Section, ...]
-    style: Style = field(default_factory=Style)
 
 
 def style_of(model: Model, house: House, wording: Wording) -> Style:
@@ -109,15 +109,18 @@ class Composer:
         return self.wording.sentence(table, key, {**self._everywhere, **slots})
 
     def sections(self, steps: Iterable[Step]) -> tuple[Section, ...]:
-        found = []
-        for stage, group in groupby(steps, lambda step: step.stage):
-            members = list(group)
-            found.append(Section(self._heading(stage, members), self.blocks(members)))
-        return tuple(found)
+        """One for each run of steps of the same stage. A lone one needs no heading."""
+        runs = [list(run) for _, run in groupby(steps, lambda step: step.stage)]
+        if len(runs) == 1:
+            return (Section((), self.blocks(runs[0])),)
+        return tuple(
+            Section(self._heading(run), self.blocks(run), number)
+            for number, run in enumerate(runs, 1)
+        )
 
-    def _heading(self, stage: Stage, steps: list[Step]) -> Text:
+    def _heading(self, steps: list[Step]) -> Text:
         slots = {"several": self.style.several, "rules": [step.rule for step in steps]}
-        return self.words("labels", stage.value, slots)
+        return self.words("labels", steps[0].stage.value, slots)
 
     def blocks(self, steps: Sequence[Step]) -> tuple[Block, ...]:
         blocks: list[Block] = []

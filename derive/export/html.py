@@ -27,7 +27,7 @@ def whole_page(title: str, body: str, wording: Wording) -> str:
 
 
 class Html(Renderer):
-    layout = "derivation.html"
+    extension = "html"
     folds = True
     room = 42.0
     most_cases = 8

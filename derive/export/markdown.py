@@ -31,7 +31,7 @@ def _sturdy(latex: str) -> str:
 
 
 class Markdown(Fragment):
-    layout = "derivation.md"
+    extension = "md"
     room = 38.0
     aligned, gathered = "aligned", "gathered"
 

@@ -68,7 +68,7 @@ def _row(tokens: list[str], in_script: bool, single: bool = False) -> float:
         elif token.startswith(("\\left", "\\right")):
             width += _BIG_BRACKET
         elif token.startswith(("\\sum", "\\prod")):
-            width += _BIG_OPERATOR
+            width += _BIG_OPERATOR * (2 if in_script else 1)  # small, its limits stand beside it
         elif token[-1] == "}" and len(token) > 2:
             width += words_width(token[token.index("{") + 1 : -1])
         else:

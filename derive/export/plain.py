@@ -24,7 +24,7 @@ def _filled(text: str, width: float) -> str:
 
 
 class Plain(Renderer):
-    layout = "derivation.txt"
+    extension = "txt"
     room = WIDTH - len(_INDENT) - 2
 
     def make_page(self, style: Style) -> Page:

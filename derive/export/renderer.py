@@ -1,7 +1,7 @@
 """What every format does in the same way. A subclass spells the blocks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -27,8 +27,8 @@ _HEAVIEST_INLINE = 30
 
 
 class Renderer(ABC):
-    layout: ClassVar[str]
-    """The file of `templates/layouts/` for one derivation."""
+    extension: ClassVar[str]
+    """Of its files in `templates/layouts/`."""
     folds: ClassVar[bool] = False
     room: float
     most_cases: ClassVar[int] = 16
@@ -55,16 +55,23 @@ class Renderer(ABC):
     def document(self, document: Document, depth: int = 0) -> str:
         """`depth` is 1 for a part of a handout."""
         sections = [
-            {"heading": self.text(section.heading), "blocks": self.blocks(section.blocks)}
+            {
+                "heading": self.text(section.heading),
+                "number": section.number,
+                "content": self.section(section.blocks),
+            }
             for section in document.sections
         ]
         return self.wording.layout(
-            self.layout,
+            f"derivation.{self.extension}",
             title=self.text(document.title),
             sections=sections,
-            numbered=sum(bool(section.heading) for section in document.sections) > 1,
             depth=depth,
+            continued=self.text(self.wording.label("continued")),
         )
+
+    def section(self, blocks: Iterable[Block]) -> Sequence[object]:
+        return self.blocks(blocks)
 
     def blocks(self, blocks: Iterable[Block]) -> list[str]:
         return [

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from derive.export.document import Block, Display, Document, Fold, Paragraph, Picture, Table
+from derive.export.document import Block, Display, Fold, Paragraph, Picture, Table
 from derive.export.renderer import with_long_formulas_displayed
 from derive.export.rows import Row, Rows, arrange
 from derive.export.tex import Fragment
@@ -24,23 +24,12 @@ class _Item(NamedTuple):
 
 
 class Slides(Fragment):
-    layout = "frames.tex"
+    extension = "frames.tex"
     room = 38.5
     most_cases = 6
 
-    def document(self, document: Document, depth: int = 0) -> str:
-        sections = []
-        for section in document.sections:
-            items = [item for block in section.blocks for item in self._items(block)]
-            sections.append({"heading": self.text(section.heading), "frames": _framed(items)})
-        return self.wording.layout(
-            self.layout,
-            title=self.text(document.title),
-            sections=sections,
-            numbered=sum(bool(section.heading) for section in document.sections) > 1,
-            continued=self.text(self.wording.label("continued")),
-            depth=depth,
-        )
+    def section(self, blocks: Iterable[Block]) -> list[list[str]]:
+        return _framed([item for block in blocks for item in self._items(block)])
 
     def _items(self, whole: Block) -> Iterator[_Item]:
         for block in with_long_formulas_displayed(whole):

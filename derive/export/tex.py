@@ -10,7 +10,7 @@ from derive.notation.tree import Formula
 
 
 class Fragment(Renderer):
-    layout = "derivation.tex"
+    extension = "tex"
     room = 33.5  # the narrowest standard page: `article` at 10pt is 34.5 em wide
     aligned, gathered = "align*", "gather*"
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any, ClassVar, Unpack
 
+from derive.export.abbreviation import abbreviated
 from derive.export.document import Composer, Document, style_of
 from derive.export.files import write_file
 from derive.export.formats import DOCUMENTS, format_for, is_pdf, medium_for, renderer_for, wrapped
@@ -84,7 +85,7 @@ class Worked:
     def document(self, composer: Composer) -> Document:
         parameters = tuple(map(sym, self.model.parameters))
         title = composer.words("labels", self.title_label, {"parameters": parameters})
-        return Document(title, composer.sections(self.steps), composer.style)
+        return Document(title, composer.sections(abbreviated(self.steps, self.model)))
 
     def summary(self, recorder: Recorder) -> dict[str, Any]:
         """What the steps found, for `to_dict`."""

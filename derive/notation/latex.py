@@ -67,7 +67,7 @@ def _encoded(character: str) -> str:
 
 
 def _braced(text: str) -> str:
-    return text if len(text) == 1 or (text[1:] in LETTERS and text[0] == "\\") else f"{{{text}}}"
+    return text if len(text) == 1 else f"{{{text}}}"
 
 
 def _letters(text: str, longest: int) -> str:

@@ -21,7 +21,7 @@ from derive.notation.printing.printer import (
 from derive.notation.tree import Formula, node, num
 
 _READ_AS_FUNCTIONS = frozenset(
-    ["Gamma", "B", "Phi", "phi", "psi", "zeta", "I", "K", "E", "P", "f", "L", "ell"]
+    ["Gamma", "B", "Phi", "phi", "psi", "zeta", "I", "K", "E", "P", "F", "f", "g", "h", "L", "ell"]
 )
 
 

@@ -89,6 +89,7 @@ def _shifted(formula: Formula, by: int) -> Formula:
 RULES: dict[str, Rule] = {
     "rel": _rel,
     "and": _and,
+    "or": _and,
     "not": _not,
     "member": _member,
     "set": _set,

@@ -1,0 +1,104 @@
+"""Names for statistics that are too bulky to be written out again and again."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from derive.model.model import Model
+from derive.notation.names import parts
+from derive.notation.tree import Formula, equal, named, weight
+from derive.steps import Layout, Line, Stage, Step
+
+_STAGES = (Stage.LOGARITHM, Stage.SCORE, Stage.SOLVE, Stage.MAXIMUM)
+# A statistic is named if it is this heavy and this frequent: in all, or in one side of a line.
+_IN_ALL, _IN_ONE_SIDE = (9, 5), (4, 3)
+
+
+def abbreviated(steps: Sequence[Step], model: Model) -> Sequence[Step]:
+    """Each name is defined after the first display that uses it, and again after a result."""
+    names = _names(steps, model)
+    if not names:
+        return steps
+    result: list[Step] = []
+    defined: dict[Formula, Formula] = {}
+    for step in steps:
+        if step.stage not in _STAGES:
+            result.append(step)
+            continue
+        slots = _swapped_slots(step.slots, defined)
+        uses = [Counter(_statistics(formula)) for formula in step.formulas]
+        if step.layout is Layout.BOXED:  # a result is written out unless that repeats something
+            table = new = {
+                s: names[s] for count in uses for s in count if s in names and count[s] > 1
+            }
+        else:
+            new = {s: names[s] for count in uses for s in count if s in names and s not in defined}
+            table = defined = defined | new
+        lines = tuple(
+            Line(_swapped(line.formula, table), line.reason, _swapped_slots(line.slots, table))
+            for line in step.lines
+        )
+        result.append(replace(step, slots=slots, lines=lines))
+        if new:
+            definitions = tuple(equal(name, statistic) for statistic, name in new.items())
+            result.append(Step(step.stage, "abbreviation", {"definitions": definitions}))
+    return result
+
+
+def _statistics(formula: Formula) -> Iterator[Formula]:
+    """The outermost sums and means, and what already has a name."""
+    if formula.op in ("sum", "mean", "named"):
+        yield formula
+    else:
+        for arg in formula.args:
+            if arg.uses_data:
+                yield from _statistics(arg)
+
+
+def _names(steps: Sequence[Step], model: Model) -> dict[Formula, Formula]:
+    total: Counter[Formula] = Counter()
+    crowded: Counter[Formula] = Counter()
+    for step in steps:
+        for formula in step.formulas if step.stage in _STAGES else ():
+            for side in formula.args[step.layout is Layout.CHAIN :]:
+                found = list(_statistics(side))
+                total.update(found)
+                if len(found) >= _IN_ONE_SIDE[1]:
+                    crowded |= Counter(found)
+    given = [part for part in total if part.op == "named"]
+    bulky = [
+        statistic
+        for statistic, count in total.items()
+        if count >= _IN_ALL[1] or crowded[statistic] >= _IN_ONE_SIDE[1]
+        if statistic.op != "named" and statistic.names.isdisjoint(model.parameters)
+        if weight(statistic)
+        >= (_IN_ONE_SIDE if crowded[statistic] >= _IN_ONE_SIDE[1] else _IN_ALL)[0]
+        if all(name.args[0] != statistic for name in given) and not _holds_estimate(statistic)
+    ]
+    if not bulky:
+        return {}
+    taken = {parts(name)[0] for name in (*model.symbols, *(part.value for part in given))}
+    taken |= {model.size_letter, model.letter, model.likelihood_letter}
+    letter = next((letter for letter in "STQRA" if letter not in taken), None)
+    suffixes = [f"_{k}" for k in range(1, len(bulky) + 1)] if len(bulky) > 1 else [""]
+    return {s: named(f"{letter}{k}", s) for s, k in zip(bulky, suffixes, strict=True) if letter}
+
+
+def _holds_estimate(formula: Formula) -> bool:
+    return formula.op in ("hat", "apply") or any(map(_holds_estimate, formula.args))
+
+
+def _swapped(formula: Formula, table: Mapping[Formula, Formula]) -> Formula:
+    if formula.op in ("sum", "mean", "named") or not formula.uses_data:
+        return table.get(formula, formula)
+    return formula.with_args(tuple(_swapped(arg, table) for arg in formula.args))
+
+
+def _swapped_slots(slots: Mapping[str, Any], table: Mapping[Formula, Formula]) -> dict[str, Any]:
+    def swap(slot: Any) -> Any:
+        if isinstance(slot, tuple):
+            return tuple(map(swap, slot))
+        return _swapped(slot, table) if isinstance(slot, Formula) else slot
+
+    return {key: swap(slot) for key, slot in slots.items()}
