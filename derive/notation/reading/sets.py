@@ -91,7 +91,7 @@ class SetParser(PrimaryParser):
         if not closer:
             raise self.refusal("unclosed", token, closer=")")
         operators = ["<=" if end.text in "[]" else "<" for end in (token, closer)]
-        return lambda element: _interval(low, element, high, operators)
+        return lambda element: interval(low, element, high, operators)
 
     def _number_set(self, letter: str) -> Membership:
         token, marks = self.token, ""
@@ -202,7 +202,7 @@ class SetParser(PrimaryParser):
 _ENDS_ITEM = frozenset((*RELATIONS, r"\in", ",", ";", ".", ":", "&", "\\\\", r"\dots"))
 
 
-def _interval(low: Formula, element: Formula, high: Formula, operators: list[str]) -> Formula:
+def interval(low: Formula, element: Formula, high: Formula, operators: list[str]) -> Formula:
     if high == INFINITY and low != MINUS_INFINITY:
         return rel(element, operators[0].replace("<", ">"), low)
     if low == MINUS_INFINITY and high != INFINITY:

@@ -1,0 +1,139 @@
+"""From a problem as a person gives it to a checked Model."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from derive.errors import DeriveError
+from derive.model.draft import Draft, Names, draft_model, read_statement
+from derive.model.implied import with_conditions
+from derive.model.model import Model, Remark
+from derive.model.normalisation import Finding, Kind, find_density, not_a_density, shown
+from derive.model.quadrature import grid
+from derive.model.ranges import RangeFinder
+from derive.model.trials import Trials
+from derive.notation.text import to_text
+from derive.notation.tree import Formula, equal, names_in_order, num, sym
+from derive.notation.value import Point
+
+_CONFIRMATIONS = 2
+
+
+def build_model(
+    problem: Any,
+    params: Names = None,
+    var: Names = None,
+    where: str | None = None,
+    likelihood: bool = False,
+) -> Model:
+    """`problem` is text, a name from the catalogue, or a SymPy expression or random variable."""
+    draft = draft_model(read_statement(problem, where), params, var)
+    if not draft.model.parameters:
+        raise DeriveError("model.no_parameter", name=draft.model.responses[0])
+    found = _find(draft, likelihood)
+    _compare_forms(found, draft.other_forms)
+    model = _with_ranges(found)
+    found = _confirmed(found, model, likelihood)
+    is_mixed = not found.totals.discrete and any(axis.atoms for axis in found.totals.axes)
+    return replace(
+        model,
+        discrete=found.totals.discrete,
+        normalised=found.kind is Kind.DENSITY,
+        contribution=found.kind in (Kind.CENSORED, Kind.DECLARED) or is_mixed,
+        remarks=model.remarks + _remarks(found),
+    )
+
+
+def _find(draft: Draft, likelihood: bool) -> Finding:
+    """Where nothing says which columns are responses, the reading that gives a density wins."""
+    model = draft.model
+    readings = [model]
+    if draft.undecided:
+        first, *others = model.columns
+        readings += [
+            replace(model, responses=model.columns, covariates=()),
+            replace(model, responses=(others[0],), covariates=(first, *others[1:])),
+        ]
+    outcomes: list[Finding | DeriveError] = []
+    for reading in readings:
+        try:
+            found = find_density(reading, draft.counted, likelihood)
+        except DeriveError as refusal:
+            if not refusal.key.startswith("model."):
+                raise
+            outcomes.append(refusal)
+        else:
+            if found.kind in (Kind.DENSITY, Kind.CENSORED):
+                return found
+            outcomes.append(found)
+    if isinstance(outcomes[0], DeriveError):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+def _with_ranges(found: Finding) -> Model:
+    model = found.model
+    stated = {c.args[0] for c in (*model.space, *model.support) if c.op == "member"}
+    stated |= {side for c in model.space if c.op == "rel" and len(c.names) == 1 for side in c.args}
+    added: list[Formula] = []
+    remarks: list[Remark] = []
+    for name in found.trials.names:
+        conditions = RangeFinder(found, name).conditions()
+        added += conditions
+        if conditions and sym(name) in stated:
+            remarks.append(Remark("narrowed", {"symbol": sym(name), "range": tuple(conditions)}))
+    return replace(with_conditions(model, added), remarks=model.remarks + tuple(remarks))
+
+
+def _confirmed(found: Finding, model: Model, likelihood: bool) -> Finding:
+    """Try the formula at some other values from the whole of the ranges."""
+    trials = Trials(model) if model.inferred != found.model.inferred else found.trials
+    held = model.constants + model.covariates if found.kind is Kind.CONSTANT else ()
+    count = _CONFIRMATIONS if len(model.responses) == 1 else 1
+    for _ in range(count):
+        values = trials.completed({name: found.values[name] for name in held}, centre=0.0)
+        if values is None or found.agrees(total := found.total_at(values), values):
+            continue
+        if not total.valid:
+            raise DeriveError("model.partly_valid", values=shown(values))
+        if likelihood:
+            return replace(found, kind=Kind.DECLARED)
+        if total.settled and found.total.settled:
+            raise not_a_density(found, ", ".join(model.parameters), values, total)
+        return replace(found, kind=Kind.UNSETTLED)
+    return found
+
+
+def _compare_forms(found: Finding, others: tuple[Formula, ...]) -> None:
+    """In `f(x) = one form = another`, the forms have to agree."""
+    if not others:
+        return
+    values = dict(found.values)
+    for axis in found.totals.axes:
+        if axis.members:
+            items = [item for item in map(Point(values), axis.members.args) if math.isfinite(item)]
+            values[axis.name] = (items or [0.0])[0] + (axis.members.op == "run")
+        else:
+            stretches = axis.intervals(values)
+            nodes = grid(*stretches[-1], 4)[0] if stretches else [1.0]
+            values[axis.name] = nodes[len(nodes) // 2 - 1]
+    point = Point(values)
+    for form in others:
+        comparable = set(names_in_order(form)) <= values.keys()
+        if not comparable or not math.isclose(
+            point(form), point(found.model.density), rel_tol=1e-6
+        ):
+            raise DeriveError("model.forms_differ", form=to_text(form))
+
+
+def _remarks(found: Finding) -> tuple[Remark, ...]:
+    if found.kind is Kind.CENSORED and found.fixed:
+        ((name, value),) = found.fixed.items()
+        slots = {"observed": equal(sym(name), num(int(value)))}
+        return (Remark("censored", slots),)
+    if found.kind is Kind.CONSTANT:
+        fixed = not (found.model.constants or found.model.covariates)
+        total = Formula("decimal", (), f"{found.total.value:.4g}".replace("e+", "e"))
+        return (Remark("constant_factor", {"total": (total,) if fixed else ()}),)
+    rule = {Kind.UNSETTLED: "total_unknown", Kind.DECLARED: "declared_likelihood"}.get(found.kind)
+    return (Remark(rule),) if rule else ()

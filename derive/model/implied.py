@@ -1,0 +1,141 @@
+"""The conditions that the form of a problem implies, whether or not it states them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from derive.algebra.expansion import linear_parts
+from derive.algebra.facts import Facts
+from derive.algebra.normal import (
+    coefficient_and_rest,
+    divide,
+    factors,
+    looks_negative,
+    negative,
+    normal,
+    subtract,
+    terms,
+)
+from derive.algebra.normal import add as added
+from derive.algebra.layout import written
+from derive.algebra.signs import is_nonnegative, is_positive
+from derive.model.model import Model
+from derive.model.pieces import span_of
+from derive.notation.tree import INFINITY, ONE, ZERO, Formula, names_in_order, node, rel, sym, walk
+
+
+def with_conditions(model: Model, conditions: list[Formula]) -> Model:
+    """The model with inferred conditions added."""
+    new = [c for c in dict.fromkeys(conditions) if c not in (*model.support, *model.space)]
+    if not new:
+        return model
+    return replace(
+        model,
+        support=model.support + tuple(c for c in new if not c.names.isdisjoint(model.columns)),
+        space=model.space + tuple(c for c in new if c.names.isdisjoint(model.columns)),
+        inferred=model.inferred + tuple(new),
+    )
+
+
+def given_facts(model: Model) -> Facts:
+    """What is known before any response is observed."""
+    conditions = (*model.space, *model.support)
+    return Facts(c for c in conditions if c.names.isdisjoint(model.responses))
+
+
+def with_implied(model: Model) -> Model:
+    stated = (*model.space, *model.support)
+    whole = {c.args[0] for c in stated if c.op == "member" and c.args[1].op != "reals"}
+    counts = [name for name in _whole_numbers(model) if sym(name) not in whole]
+    model = with_conditions(
+        model, [node("member", sym(n), node("run", ONE, INFINITY)) for n in counts]
+    )
+    needs = list(dict.fromkeys(_needs(model)))
+    facts = given_facts(model) if needs else Facts()
+    found = []
+    for difference, strict in needs:
+        holds = is_positive if strict else is_nonnegative
+        if (
+            difference.names
+            and not holds(difference, facts)
+            and not is_nonnegative(difference, facts)
+        ):
+            found.append(comparison(difference, strict))
+            facts = facts.assuming(found[-1])
+    return with_conditions(model, found)
+
+
+def comparison(difference: Formula, strict: bool) -> Formula:
+    """`difference > 0` as people write it: theta > 0, a < b, p + q <= 1."""
+    more, less = (">", "<") if strict else (">=", "<=")
+    if len(difference.names) == 1:
+        variable = sym(*difference.names)
+        parts = linear_parts(difference, variable)
+        if parts and parts[0].op == "num":
+            bound = written(divide(negative(parts[1]), parts[0]))
+            return rel(variable, more if parts[0].value > 0 else less, bound)
+    above = added(*(term for term in terms(difference) if not looks_negative(term)))
+    below = subtract(above, difference)
+    if not below.names:
+        return rel(written(above), more, written(below))
+    return rel(written(below), less, written(above))
+
+
+def _whole_numbers(model: Model) -> list[str]:
+    """The ends of runs, and what is counted in a factorial or on top of a binomial coefficient."""
+    found = [
+        end
+        for condition in model.support
+        for part in walk(condition)
+        if part.op == "run"
+        for end in part.args
+    ]
+    for part in walk(model.density):
+        if part.is_call("factorial", "binomial") and part.args[0].names.isdisjoint(model.responses):
+            found += part.args
+    plain = [
+        coefficient_and_rest(term)[1]
+        for formula in found
+        for term in terms(normal(formula))
+        if coefficient_and_rest(term)[0].denominator == 1
+    ]
+    names = names_in_order(*(term for term in plain if term.op == "sym"))
+    return [name for name in names if name not in model.responses]
+
+
+def _needs(model: Model) -> Iterator[tuple[Formula, bool]]:
+    """Normal formulas free of the responses that have to be positive, or at least not negative."""
+    density = model.density
+    pieces = density.args[1::2] if density.op == "cases" else ()
+    for name in model.responses:
+        bounds = [c for c in model.support if name in c.names and c.op == "rel"]
+        for condition in (*model.support, node("and", *bounds), *pieces):
+            span = span_of(condition, name) if name in condition.names else None
+            if not span or not (span.low.names or span.high.names):
+                continue
+            ends = node("add", span.low, span.high)
+            if INFINITY not in walk(ends) and ends.names.isdisjoint(model.responses):
+                yield subtract(normal(span.high), normal(span.low)), not span.whole
+    for part in walk(density):
+        if len(part.names) < 2:
+            continue
+        if part.is_call("binomial") and part.names.isdisjoint(model.responses):
+            yield subtract(*map(normal, part.args)), False
+        elif part.is_call("binomial") and part.args[0].names.isdisjoint(model.responses):
+            yield normal(part.args[0]), False
+        elif part.is_call("sqrt", "log", "gamma") or (part.op == "pow" and part.args[1].names):
+            inner = part.args[0]
+            is_joint = len(inner.names) > 1 and inner.names.isdisjoint(model.responses)
+            if is_joint and inner.op == "add" and _needs_stating(inner, model):
+                yield normal(inner), part.op != "pow"
+    for cell in density.args[::2] if pieces else ():
+        for factor in factors(normal(cell)):
+            is_joint = len(factor.names) > 1 and factor.names.isdisjoint(model.responses)
+            if factor.op == "add" and is_joint and _needs_stating(factor, model):
+                yield factor, False
+
+
+def _needs_stating(total: Formula, model: Model) -> bool:
+    """A sum of symbols that will each be found positive needs no condition of its own."""
+    parts = terms(normal(total))
+    subtracts = any(map(looks_negative, parts)) and ZERO not in parts
+    return subtracts or not total.names.isdisjoint(model.covariates)

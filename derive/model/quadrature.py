@@ -1,0 +1,147 @@
+"""Sums and integrals in floats, with a verdict on whether they converged.
+
+Integrals use the double-exponential rule, which copes with singular ends and slow tails.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from derive.deadline import check_time
+
+Heights = Callable[[list[float]], list[float]]
+"""A density on a grid. NaN is undefined, and infinity is an overflow on the way."""
+
+_TOLERANCE, ROUGH_TOLERANCE = 2e-4, 5e-3
+_NEGLIGIBLE = 2e-5
+_ROUNDING = 1e-9
+_REACH = {True: 3.25, False: 4.0}
+"""How far the rule's own variable goes, for a finite and for an infinite interval."""
+_STEPS = (8, 16, 32, 64)
+_FIRST_TERMS, _MOST_TERMS = 48, 2000
+
+
+class Total(NamedTuple):
+    value: float = 0.0
+    settled: bool = True
+    """It has converged. Otherwise the value is only what was found so far."""
+    valid: bool = True
+    """The formula is defined, and not negative, wherever it was evaluated."""
+    tolerance: float = _TOLERANCE
+
+    def equals(self, target: float) -> bool:
+        return self.valid and self.settled and abs(self.value - target) <= self.tolerance * target
+
+    @property
+    def diverges(self) -> bool:
+        return self.valid and not self.settled and self.value > 1e6
+
+
+INVALID = Total(math.nan, False, False)
+
+
+def together(parts: Iterable[Total]) -> Total:
+    value, settled = 0.0, True
+    for part in parts:
+        if not part.valid:
+            return INVALID
+        value, settled = value + part.value, settled and part.settled
+    return Total(value, settled)
+
+
+@cache
+def _rule(finite: bool, per_unit: int) -> list[tuple[float, float]]:
+    """(distance, weight) at each node. On (0, 1), a negative distance is from the upper end."""
+    nodes = []
+    count = int(_REACH[finite] * per_unit)
+    for k in range(-count, count + 1):
+        growth = math.exp(math.pi / 2 * math.sinh(k / per_unit))
+        slope = math.pi / 2 * math.cosh(k / per_unit) / per_unit
+        if finite:
+            near = 1 / (1 + max(growth, 1 / growth) ** 2)
+            nodes.append((near if k <= 0 else -near, 2 * slope * near * (1 - near)))
+        else:
+            nodes.append((growth, slope * growth))
+    return nodes
+
+
+def grid(low: float, high: float, per_unit: int) -> tuple[list[float], list[float]]:
+    """Nodes and weights on an interval with at least one finite end, starting from that end."""
+    if math.isfinite(high - low):
+        width = high - low
+        rule = _rule(True, per_unit)
+        return [(low if d > 0 else high) + width * d for d, _ in rule], [width * w for _, w in rule]
+    rule = _rule(False, per_unit)
+    start, direction = (low, 1.0) if math.isfinite(low) else (high, -1.0)
+    return [start + direction * d for d, _ in rule], [w for _, w in rule]
+
+
+def integral(heights: Heights, low: float, high: float, rough: bool = False) -> Total:
+    """With `rough`, fewer nodes and digits are enough."""
+    total = Total(0.0, False)
+    for per_unit in (4, *_STEPS[:2]) if rough else _STEPS:
+        check_time()
+        nodes, weights = grid(low, high, per_unit)
+        first, last = 0, len(nodes)
+        while first < last and not low < nodes[first] < high:
+            first += 1
+        while first < last and not low < nodes[last - 1] < high:
+            last -= 1
+        found = heights(nodes[first:last])
+        terms = [height * weight for height, weight in zip(found, weights[first:], strict=False)]
+        total = _added(terms, per_unit, open_start=True)
+        if not (total.valid and total.settled):
+            return total
+        finite = [term if term < math.inf else 0.0 for term in terms]
+        # Halving the step about squares the error, which the coarser half of the nodes shows.
+        if abs(2 * sum(finite[::2]) - total.value) <= (3e-2 if rough else 1e-3) * total.value:
+            return total
+    return Total(total.value, total.value < _ROUNDING)
+
+
+def _added(terms: list[float], per_unit: int, open_start: bool) -> Total:
+    """The sum of terms that should die away at the end, and with `open_start` at both ends."""
+    value = sum(terms)
+    if value != value or min(terms, default=0) < -_ROUNDING:
+        return INVALID
+    edges = terms[-1:] + terms[:open_start]
+    if value == math.inf:
+        for before, after in zip(terms, terms[1:], strict=False):
+            if (before == math.inf) != (after == math.inf):
+                edges.append(min(before, after))
+        edges = [edge for edge in edges if edge < math.inf] or [math.inf]
+        value = sum(term for term in terms if term < math.inf)
+    return Total(value, max(edges, default=0) * per_unit <= 10 * _NEGLIGIBLE * max(value, 1e-3))
+
+
+def finite_sum(heights: Heights, values: list[float]) -> Total:
+    terms = heights(values) if values else []
+    total = _added(terms, 0, open_start=False)
+    return total._replace(settled=total.valid and math.inf not in terms)
+
+
+def series(heights: Heights, first: float, last: float) -> Total:
+    """The sum from `first` in steps of 1. A slow tail is taken as an integral."""
+    if first == -math.inf:
+        start = min(0.0, last)
+        mirrored = series(lambda xs: heights([-x for x in xs]), -start, math.inf)
+        return together([mirrored, series(heights, start + 1, last)])
+    if last - first <= _MOST_TERMS:
+        return finite_sum(heights, [first + k for k in range(math.floor(last - first + 1e-9) + 1)])
+    count = _FIRST_TERMS
+    while True:
+        check_time()
+        terms = heights([first + k for k in range(count)])
+        head = _added(terms, 0, open_start=False)
+        if not head.valid or math.inf in terms:
+            return _added(terms, count, open_start=False)
+        if max(terms[-2:]) * count <= 1e-2 * _NEGLIGIBLE * head.value and head.value:
+            return head
+        smooth = abs(terms[-1] - terms[-2]) <= _NEGLIGIBLE * 10 * head.value
+        if (smooth and count > _FIRST_TERMS) or count > _MOST_TERMS or head.value > 1e12:
+            tail = integral(heights, first + count - 0.5, last + 0.5)
+            if not tail.valid or not smooth:
+                return Total(head.value, False)
+            return together([head, tail])
+        count *= 3

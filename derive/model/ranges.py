@@ -1,0 +1,197 @@
+"""The range of each symbol over which the formula stays a density.
+
+A range can end only where some part of the formula vanishes or blows up. Those values cut the line
+into cells, and one trial in each cell decides it.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+
+from derive.algebra.expansion import isolate
+from derive.algebra.layout import written
+from derive.algebra.normal import normal, substitute
+from derive.algebra.signs import is_nonnegative
+from derive.errors import DeriveError
+from derive.model.normalisation import Finding
+from derive.model.pieces import Span
+from derive.notation.reading.sets import MINUS_INFINITY
+from derive.notation.tree import (
+    INFINITY,
+    REALS,
+    TWO,
+    Formula,
+    call,
+    node,
+    num,
+    rel,
+    replace,
+    sym,
+    walk,
+)
+from derive.notation.value import Point
+
+_ROUND_VALUES = sorted({k / d for d in (1, 2, 3, 4) for k in range(-2 * d, 2 * d + 1)})
+_ENDS_AT_ONE = ("log", "zeta", "asin", "acos", "atanh", "acosh")
+_JUST, _FAR_OFF = 0.01, 40.0
+
+
+def exact(value: float) -> Formula:
+    if math.isinf(value):
+        return INFINITY if value > 0 else MINUS_INFINITY
+    return written(num(Fraction(value).limit_denominator(10_000)))
+
+
+class RangeFinder:
+    def __init__(self, found: Finding, name: str) -> None:
+        self.found, self.name, self.variable = found, name, sym(name)
+        self.model, self.facts = found.model, found.trials.facts
+        self.span = self.facts.interval(self.variable)
+        self.start = found.values[name]
+
+    def conditions(self) -> list[Formula]:
+        """What has to be added to the conditions on the symbol."""
+        if self.variable in self.facts.integers or self.variable in self.facts.choices:
+            return []
+        cuts = sorted(cut for cut in set(self._cuts()) if self.span.low < cut < self.span.high)
+        holes: list[float] = []
+        low, low_closed = self._end([c for c in reversed(cuts) if c < self.start], -1, holes)
+        high, high_closed = self._end([c for c in cuts if c > self.start], 1, holes)
+        found = [rel(self.variable, "!=", exact(hole)) for hole in sorted(holes)]
+        if low is not None or high is not None:
+            ends = (
+                exact(-math.inf if low is None else low),
+                exact(math.inf if high is None else high),
+            )
+            return [Span(*ends, low_closed, high_closed).condition(self.variable), *found]
+        mentioned = any(self.name in condition.names for condition in self.facts.conditions)
+        return found if found or mentioned else [node("member", self.variable, REALS)]
+
+    def works(self, value: float) -> bool | None:
+        """None if the conditions rule the value out already."""
+        values = self.found.trials.moved(self.found.values, self.name, value)
+        if values is None:
+            return None
+        return self.found.agrees(self.found.total_at(values), values)
+
+    def _works_at_cut(self, value: float) -> bool | None:
+        values = self.found.trials.moved(self.found.values, self.name, value)
+        if values is None:
+            return None
+        total = self.found.total_at(values)
+        return self.found.agrees(total, values) and (total.settled or total.diverges)
+
+    def _end(
+        self, cuts: list[float], direction: int, holes: list[float]
+    ) -> tuple[float | None, bool]:
+        """Walk outward from the start. Gives the end and whether it belongs, or None for no end."""
+        limit = self.span.high if direction > 0 else self.span.low
+        inside = self.start
+        for cut, beyond in zip(cuts, [*cuts[1:], limit], strict=False):
+            probe = cut + (beyond - cut) * 0.47 if math.isfinite(beyond) else cut + 1.37 * direction
+            if self._may_turn_negative and self.works(cut - direction * _JUST / 10) is False:
+                return self._edge(inside, cut), True
+            if cut == 0 and direction < 0 and self._is_even and not self._works_at_cut(cut):
+                return cut, False
+            if self.works(probe) is False:
+                closed = bool(self._works_at_cut(cut))
+                if closed and self._may_turn_negative and self.works(cut + direction * _JUST):
+                    return self._edge(cut, probe), True
+                # Known quantities are kept off the ends, where a density is often degenerate.
+                return cut, closed and self.name in self.model.parameters
+            if self._may_be_singular(cut) and self._works_at_cut(cut) is False:
+                holes.append(cut)
+            inside = probe
+        if self._may_turn_negative:
+            far = limit - direction * _JUST / 10 if math.isfinite(limit) else direction * _FAR_OFF
+            values = self.found.trials.moved(self.found.values, self.name, far)
+            if values and not self.found.total_at(values).valid:
+                return self._edge(inside, far), True
+        return None, False
+
+    def _edge(self, good: float, bad: float) -> float:
+        """An end that no part of the formula points to. It has to be a simple fraction."""
+        for _ in range(16):
+            middle = (good + bad) / 2
+            good, bad = (middle, bad) if self.works(middle) else (good, middle)
+        edge = float(Fraction(good).limit_denominator(12))
+        if abs(edge - good) > 3e-3 * max(1, abs(edge)):
+            raise DeriveError("model.no_range", name=self.name, edge=f"{good:.3g}")
+        return edge
+
+    def _may_be_singular(self, value: float) -> bool:
+        point = Point({**self.found.values, self.name: value})
+        for part in walk(self.model.density):
+            if self.name in part.names and part.op in ("div", "pow", "call", "mul"):
+                if not part.names.isdisjoint(self.model.responses):
+                    below = part.args[-1] if part.op == "div" else None
+                    if below and below.names <= point.values.keys() and point(below) == 0:
+                        return True
+                elif not math.isfinite(point(part)):
+                    return True
+        return False
+
+    @cached_property
+    def _is_even(self) -> bool:
+        """Only its size matters, so that it is taken to be positive, as a scale is."""
+        square = node("pow", self.variable, TWO)
+        whole = node("mul", self.model.density, *self.model.support)
+        return self.name not in replace(
+            whole, dict.fromkeys((square, call("abs", self.variable)), TWO)
+        ).names or normal(replace(whole, {self.variable: node("neg", self.variable)})) == normal(
+            whole
+        )
+
+    @cached_property
+    def _may_turn_negative(self) -> bool:
+        """A factor such as 1 + a cos x changes sign at values that only a search can find."""
+        sums = [
+            part
+            for part in _factors(self.model.density)
+            if part.op == "add" and self.name in part.names
+            if not part.names.isdisjoint(self.model.responses)
+        ]
+        return any(not is_nonnegative(normal(part), self.model.facts) for part in sums)
+
+    def _cuts(self) -> Iterator[float]:
+        yield 0.0
+        responses = set(self.model.responses)
+        for part in walk(self.model.density):
+            if self.name not in part.names:
+                continue
+            if part.op == "add" and part.names == {self.name}:
+                yield from self._zeros(normal(part))
+            elif part.op == "add" and part.names - responses == {self.name}:
+                for response, end in self._response_ends():
+                    at_end = substitute(normal(part), {sym(response): normal(exact(end))})
+                    if at_end.names == {self.name}:
+                        yield from self._zeros(at_end)
+            elif part.is_call(*_ENDS_AT_ONE) and part.names == {self.name}:
+                yield from (-1.0, 1.0)
+            elif part.op == "pow" and part.args[1].names == {self.name}:
+                if part.args[0].names & responses and part.args[1].op in ("sym", "neg"):
+                    yield from (-1.0, 1.0)
+
+    def _zeros(self, formula: Formula) -> list[float]:
+        root = isolate(formula, self.variable)
+        if root and root.op == "num":
+            return [float(root.value)]
+        found = Point({self.name: _ROUND_VALUES})(formula)
+        if type(found) is not list:
+            return []
+        return [v for v, height in zip(_ROUND_VALUES, found, strict=True) if abs(height) < 1e-12]
+
+    def _response_ends(self) -> Iterator[tuple[str, float]]:
+        for response in self.model.responses:
+            span = self.model.facts.interval(sym(response))
+            yield from ((response, end) for end in span[:2] if math.isfinite(end))
+
+
+def _factors(formula: Formula) -> Iterator[Formula]:
+    """What is multiplied or divided to make the formula, in any of its pieces."""
+    if formula.op in ("mul", "div", "neg", "cases"):
+        for part in formula.args[:: 2 if formula.op == "cases" else 1]:
+            yield from _factors(part)
+    else:
+        yield formula

@@ -1,0 +1,162 @@
+"""The supports that a formula with none might have, in the order in which they are tried."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from derive.algebra.expansion import isolate, linear_parts
+from derive.algebra.layout import written
+from derive.algebra.normal import add, looks_negative, normal, subtract
+from derive.model.model import Model
+from derive.model.pieces import Span, span_of
+from derive.notation.reading.operators import constant_value
+from derive.notation.reading.sets import MINUS_INFINITY
+from derive.notation.tree import (
+    INFINITY,
+    MINUS_ONE,
+    ONE,
+    PI,
+    TWO,
+    ZERO,
+    Formula,
+    node,
+    num,
+    sym,
+    walk,
+)
+
+Option = tuple[Formula, ...]
+"""Conditions to add to the support."""
+
+_NEGATIVE_ONE = node("neg", ONE)
+_USUAL = (Span(), Span(ZERO), Span(ZERO, ONE), Span(ONE), Span(_NEGATIVE_ONE, ONE), Span(high=ZERO))
+_HALF_PI = node("div", PI, TWO)
+_ANGLES = (
+    Span(node("neg", PI), PI, high_closed=True),
+    Span(ZERO, node("mul", TWO, PI), low_closed=True),
+    Span(ZERO, PI),
+    Span(ZERO, _HALF_PI),
+    Span(node("neg", _HALF_PI), _HALF_PI),
+)
+_MOST_OPTIONS = 40
+
+
+def support_options(model: Model, counted: bool) -> Iterator[list[Option]]:
+    """Groups of options. A later group is for when nothing in the earlier ones fits."""
+    groups = [_groups(model, name, counted) for name in model.responses]
+    if len(groups) == 1:
+        yield from filter(None, groups[0])
+        return
+    # With several responses each total is dear, so only the commonest supports are combined.
+    choices = [[option for group in each[:2] for option in group] for each in groups]
+    for count, options in enumerate(product(*map(_commonest, choices))):
+        if count < _MOST_OPTIONS:
+            yield [tuple(condition for option in options for condition in option)]
+
+
+def _commonest(options: list[Option]) -> list[Option]:
+    discrete = [o for o in options if o and o[0].op == "member" and o[0].args[1].op != "reals"]
+    continuous = [option for option in options if option not in discrete]
+    return continuous[:2] + discrete[:2] + continuous[2:3]
+
+
+def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
+    x = sym(name)
+    stated = [condition for condition in model.support if name in condition.names]
+    members = [c.args[1] for c in stated if c.op == "member" and c.args[0] == x]
+    counts = _counts(model.density, x)
+    counted = counted or bool(counts)
+    if members and members[0].value:  # The natural numbers, from 1 or from 0.
+        return [[(_run(x, start, INFINITY),)] for start in (ONE, ZERO)]
+    if members or any(c.op == "or" and _has_run(c) for c in stated):
+        return [[()]]
+    span = span_of(node("and", *stated), name)
+    if stated and not all(c.op == "rel" and c.value == ("!=",) for c in stated):
+        as_written: list[Option] = [()]
+        whole = [(_whole_numbers_in(span, x, counts),)] if span else []
+        return [whole, as_written] if counted else [as_written, whole]
+    if name not in model.density.names:
+        return []
+    discrete = [(condition,) for condition in counts or _usual_counts(x)]
+    spans = _USUAL + _ANGLES * any(
+        part.is_call("sin", "cos", "tan") and name in part.names for part in walk(model.density)
+    )
+    continuous = [(span.condition(x),) for span in spans]
+    shifted = [(span.condition(x),) for span in _spans_with_symbols(model, x)]
+    if counts:
+        return [discrete]
+    # A smooth density sums to nearly 1 over the integers too, so they come after the real line.
+    integers: list[Option] = [(_run(x, MINUS_INFINITY, INFINITY),)]
+    if counted:
+        return [discrete, continuous, integers, shifted]
+    return [continuous + discrete, integers, shifted]
+
+
+def _has_run(condition: Formula) -> bool:
+    return any(part.op == "run" for part in walk(condition))
+
+
+def _run(x: Formula, first: Formula, last: Formula) -> Formula:
+    return node("member", x, node("run", first, last))
+
+
+def _usual_counts(x: Formula) -> list[Formula]:
+    return [
+        node("member", x, node("set", ZERO, ONE)),
+        *(_run(x, num(start), INFINITY) for start in range(3)),
+        node("member", x, node("set", _NEGATIVE_ONE, ONE)),
+    ]
+
+
+def _counts(density: Formula, x: Formula) -> list[Formula]:
+    """The runs on which the factorials and binomial coefficients of x are defined."""
+    lows, highs = [], []
+    for part in walk(density):
+        if part.is_call("factorial", "binomial") and x.value in part.names:
+            args = [normal(arg) for arg in part.args]
+            for count in (args[-1], subtract(*args)) if len(args) == 2 else args:
+                parts = linear_parts(count, x)
+                if parts and parts[0] in (ONE, MINUS_ONE):
+                    (lows if parts[0] == ONE else highs).append(isolate(count, x) or ZERO)
+    if not lows:
+        return []
+    numbers = [low for low in lows if low.op == "num"]
+    first = max(numbers, key=lambda low: low.value) if numbers else lows[0]
+    last = written(highs[-1]) if highs else INFINITY
+    return [_run(x, written(start), last) for start in (first, add(first, ONE))]
+
+
+def _whole_numbers_in(span: Span, x: Formula, counts: list[Formula]) -> Formula:
+    def end(value: Formula, closed: bool, inward: Formula) -> Formula:
+        number = constant_value(value)
+        if closed or value in (INFINITY, MINUS_INFINITY):
+            return value
+        if number is not None and number % 1:
+            return written(num(int(number // 1) + (inward == ONE)))
+        return written(add(normal(value), inward))
+
+    first, last = end(span.low, span.low_closed, ONE), end(span.high, span.high_closed, MINUS_ONE)
+    natural = counts[0].args[1].args if counts else (first, last)
+    return _run(
+        x,
+        natural[0] if first == MINUS_INFINITY else first,
+        natural[1] if last == INFINITY else last,
+    )
+
+
+def _spans_with_symbols(model: Model, x: Formula) -> list[Span]:
+    """Ranges that end at a symbol, as those of the Pareto and shifted exponential laws do."""
+    ends = [sym(name) for name in model.parameters + model.constants]
+    for part in walk(model.density):
+        if part.op == "add" and x.value in part.names:
+            root = isolate(normal(part), x)
+            if root and root.names and not looks_negative(root):
+                ends.append(written(root))
+    return [
+        span
+        for end in list(dict.fromkeys(ends))[: _MOST_OPTIONS // 3]
+        for span in (
+            Span(end, low_closed=True),
+            Span(ZERO, end, high_closed=True),
+            Span(node("neg", end), end, True, True),
+        )
+    ]

@@ -1,0 +1,249 @@
+"""The total of a formula over its support, at given values of the other symbols."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from derive.algebra.expansion import collect
+from derive.algebra.normal import divide, negative, normal, subtract
+from derive.model.pieces import conjuncts
+from derive.model.quadrature import (
+    ROUGH_TOLERANCE,
+    Heights,
+    Total,
+    finite_sum,
+    integral,
+    series,
+    together,
+)
+from derive.notation.tree import (
+    INFINITY,
+    ONE,
+    TWO,
+    ZERO,
+    Formula,
+    call,
+    links,
+    node,
+    rel,
+    sym,
+    walk,
+)
+from derive.notation.value import Point
+
+Values = Mapping[str, float]
+
+_FAR, _NEAR = 30.0, 1e-7
+_MOST_DIMENSIONS = 2
+_MOST_CELLS = 30_000
+
+
+def zeros(formula: Formula, variable: Formula) -> list[Formula]:
+    """Where a normal formula vanishes, if it is linear in x, |x|, x^2 or ln x."""
+    parts = collect(formula, variable)
+    intercept = parts.pop(ONE, ZERO)
+    if len(parts) != 1:
+        return []
+    ((kernel, slope),) = parts.items()
+    value = divide(negative(intercept), slope) if slope != ZERO else ZERO
+    if kernel == variable:
+        return [value]
+    if kernel == call("log", variable):
+        return [call("exp", value)]
+    if kernel.op == "pow" and kernel.args[1] == TWO:
+        kernel, value = call("abs", kernel.args[0]), call("sqrt", value)
+    if kernel.is_call("abs"):
+        inner = kernel.args[0]
+        return [z for v in (value, negative(value)) for z in zeros(subtract(inner, v), variable)]
+    return []
+
+
+def _differences(relation: Formula, name: str) -> Iterator[Formula]:
+    for left, _, right in links(relation):
+        if name in left.names | right.names and INFINITY not in (*walk(left), *walk(right)):
+            yield subtract(normal(left), normal(right))
+
+
+def _landmarks(formula: Formula, variable: Formula) -> Iterator[Formula]:
+    """Where a formula may have a jump, a kink or its peak."""
+    if variable.value not in formula.names:
+        return
+    found: list[Formula] = []
+    if formula.op == "rel":
+        for difference in _differences(formula, variable.value):
+            yield from zeros(difference, variable)
+        return
+    if formula.is_call("min", "max"):
+        yield from zeros(subtract(*map(normal, formula.args[:2])), variable)
+    elif formula.is_call("abs", "sign"):
+        found = zeros(normal(formula.args[0]), variable)
+    elif formula.op == "add" and all(_is_simple(term, variable) for term in formula.args):
+        found = zeros(normal(formula), variable)
+    yield from found
+    if not found:
+        for arg in formula.args:
+            yield from _landmarks(arg, variable)
+
+
+def _is_simple(term: Formula, variable: Formula) -> bool:
+    while term.op == "neg" or term.is_call("log"):
+        term = term.args[0]
+    return variable.value not in term.names or variable in (
+        term,
+        *term.args[: 3 * (term.op != "pow")],
+    )
+
+
+class Axis:
+    """One response, once the responses before it have values."""
+
+    def __init__(
+        self, name: str, density: Formula, support: Sequence[Formula], later: Sequence[str]
+    ) -> None:
+        self.name, self.density, self.later = name, density, later
+        self.members: Formula | None = None
+        """Its `set` or `run`, if it is discrete."""
+        self.conditions: list[Formula] = []
+        for condition in (part for whole in support for part in conjuncts(whole)):
+            listed = condition.op == "member" and condition.args[0] == sym(name)
+            if listed and condition.args[1].op == "reals":
+                continue
+            if listed and not self.members and condition.names.isdisjoint(later):
+                self.members = condition.args[1]
+                continue
+            parts = (
+                [rel(*link) for link in links(condition)] if condition.op == "rel" else [condition]
+            )
+            self.conditions += [p for p in parts if name in p.names and p.names.isdisjoint(later)]
+        self.inside = node("and", *self.conditions)
+
+    @cached_property
+    def _cuts(self) -> list[Formula]:
+        found = (c for f in (self.inside, self.density) for c in _landmarks(f, sym(self.name)))
+        return [cut for cut in dict.fromkeys(found) if cut.names.isdisjoint(self.later)]
+
+    @cached_property
+    def atoms(self) -> list[Formula]:
+        """The single values that have a piece of their own in a continuous density."""
+        rows = self.density.args[1::2] if self.density.op == "cases" else ()
+        single = (c for c in rows if c.op == "rel" and c.value == ("=",))
+        return [c.args[1] for c in single if c.args[0] == sym(self.name)]
+
+    def intervals(self, values: Values) -> list[tuple[float, float]]:
+        """The stretches of the support on which the density is smooth."""
+        point = Point(values)
+        cuts = sorted({cut for cut in map(point, self._cuts) if abs(cut) < 1e100}) or [0.0]
+        ends = [-math.inf, *cuts, math.inf]
+        stretches = list(zip(ends, ends[1:], strict=False))
+        middles = [cuts[0] - 1 - abs(cuts[0]), *((a + b) / 2 for a, b in stretches[1:-1])]
+        middles.append(cuts[-1] + 1 + abs(cuts[-1]))
+        if not self.conditions or not self._is_cut_cleanly:
+            return stretches
+        inside = self.allowed(values, middles)
+        return [stretch for stretch, kept in zip(stretches, inside, strict=True) if kept]
+
+    @cached_property
+    def _is_cut_cleanly(self) -> bool:
+        """Every end of the support is among the cuts."""
+        variable = sym(self.name)
+        relations = [part for part in walk(self.inside) if part.op == "rel"]
+        return all(
+            variable in part.args or zeros(difference, variable)
+            for part in relations
+            for difference in ([ZERO] if variable in part.args else _differences(part, self.name))
+        )
+
+    def allowed(self, values: Values, nodes: list[float]) -> list[bool]:
+        truth = Point({**values, self.name: nodes})(self.inside)
+        return truth if type(truth) is list else [truth] * len(nodes)
+
+    def masked(self, values: Values, heights: Heights) -> Heights:
+        """The heights, with zero outside the support."""
+        if not self.conditions or (not self.members and self._is_cut_cleanly):
+            return heights
+
+        def inside_only(nodes: list[float]) -> list[float]:
+            inside = self.allowed(values, nodes)
+            found = iter(heights([x for x, kept in zip(nodes, inside, strict=True) if kept]))
+            return [next(found) if kept else 0.0 for kept in inside]
+
+        return inside_only
+
+    def total(self, values: Values, heights: Heights, rough: bool) -> Total:
+        heights = self.masked(values, heights)
+        if self.members:
+            items = list(map(Point(values), self.members.args))
+            if self.members.op == "set":
+                return finite_sum(heights, list(dict.fromkeys(items)))
+            return (
+                series(heights, *items)
+                if items[0] == items[0] and items[1] == items[1]
+                else Total()
+            )
+        parts = (integral(heights, *stretch, rough) for stretch in self.intervals(values))
+        atoms = finite_sum(heights, list(map(Point(values), self.atoms)))
+        return together([atoms, together(parts)])
+
+
+class Totals:
+    def __init__(
+        self, density: Formula, responses: Sequence[str], support: Sequence[Formula]
+    ) -> None:
+        self.density = density
+        self.axes = [
+            Axis(name, density, support, responses[k + 1 :]) for k, name in enumerate(responses)
+        ]
+        self._rough = sum(not axis.members for axis in self.axes) > 1
+        self._cells = 0
+
+    @property
+    def discrete(self) -> bool:
+        return all(axis.members for axis in self.axes)
+
+    def __call__(self, values: Values) -> Total:
+        if sum(not axis.members for axis in self.axes) > _MOST_DIMENSIONS:
+            return Total(0.0, False)
+        self._cells = 0
+        total = self._from(0, values)
+        return total._replace(tolerance=ROUGH_TOLERANCE) if self._rough else total
+
+    def _from(self, depth: int, values: Values) -> Total:
+        self._cells += 1
+        if self._cells > _MOST_CELLS:
+            return Total(math.inf, False)
+        return self.axes[depth].total(values, self.heights(depth, values), self._rough)
+
+    def heights(self, depth: int, values: Values) -> Heights:
+        """The density of one response, with those after it summed out."""
+        name = self.axes[depth].name
+        if depth + 1 == len(self.axes):
+            return lambda nodes: self._on_grid(values, name, nodes)
+
+        def marginal(nodes: list[float]) -> list[float]:
+            totals = [self._from(depth + 1, {**values, name: x}) for x in nodes]
+            return [t.value if t.settled or not t.valid else math.inf for t in totals]
+
+        return marginal
+
+    def _on_grid(self, values: Values, name: str, nodes: list[float]) -> list[float]:
+        found = Point({**values, name: nodes})(self.density)
+        if type(found) is not list:
+            found = [found] * len(nodes)
+        total = sum(found)
+        if total == total:
+            return found
+        # Far out, or beside an end, infinity over infinity does not make the formula undefined.
+        lost = [x for x, height in zip(nodes, found, strict=True) if height != height]
+        start, end = nodes[0], nodes[-1]
+        extreme = any(abs(values[axis.name]) > _FAR for axis in self.axes if axis.name in values)
+        ordinary = [x for x in lost if _NEAR < abs(x - start) < _FAR and abs(x - end) > _NEAR]
+        if len(lost) == len(nodes) or self.axes[-1].members:
+            ordinary = [x for x in lost if abs(x - start) < _FAR]
+        if ordinary and not extreme and not self._overflows({**values, name: ordinary[0]}):
+            return found
+        return [height if height == height else math.inf for height in found]
+
+    def _overflows(self, values: Values) -> bool:
+        point = Point(values)
+        parts = [part for part in walk(self.density) if part.op in ("pow", "call", "mul")]
+        return any(point(part) == math.inf for part in parts)
