@@ -9,10 +9,13 @@ import mpmath
 
 from derive.deadline import check_time
 from derive.notation.arithmetic import DIGITS, PRECISE, Value
-from derive.notation.tree import Formula, links
+from derive.notation.tree import Formula, links, pairs
 from derive.notation.value import Point
 
 TOLERANCE = 1e-8
+_WIDE_TOLERANCE = 1e-4
+# Near a root of these, the rounding of the argument is far larger than the value.
+_CROSSING_ZERO = ("log", "digamma", "sin", "cos", "tan")
 
 
 class Truth(StrEnum):
@@ -31,10 +34,13 @@ class Verdict:
     """The two sides there."""
 
 
-def judge(statement: Formula, points: Iterable[Point], tolerance: float = TOLERANCE) -> Verdict:
+def judge(
+    statement: Formula, points: Iterable[Point], tolerance: float = TOLERANCE, hasty: bool = False
+) -> Verdict:
     """False if some link fails at some point; true if none does and each could be tested.
 
-    Floats decide what is true. Nothing is called false until it has failed at high precision too.
+    Floats decide what is true. Nothing is called false until it has failed at high precision too,
+    unless `hasty`, which trusts floats where they differ widely and is for sifting guesses.
     """
     points = list(points)
     if statement.op != "rel":
@@ -46,6 +52,8 @@ def judge(statement: Formula, points: Iterable[Point], tolerance: float = TOLERA
         for point in points:
             check_time()
             verdict = _at(point, left, operator, right, tolerance)
+            if hasty and _is_plainly_false(verdict, left, operator, right):
+                return verdict
             if verdict.truth is not Truth.TRUE:
                 with mpmath.workdps(DIGITS):
                     verdict = _at(point.in_arithmetic(PRECISE), left, operator, right, tolerance)
@@ -54,6 +62,12 @@ def judge(statement: Formula, points: Iterable[Point], tolerance: float = TOLERA
             tested = tested or verdict.truth is Truth.TRUE
         every_link_tested = every_link_tested and tested
     return _passed(every_link_tested)
+
+
+def _is_plainly_false(verdict: Verdict, left: Formula, operator: str, right: Formula) -> bool:
+    if verdict.point is None or not all(map(math.isfinite, verdict.sides)):
+        return False
+    return _at(verdict.point, left, operator, right, _WIDE_TOLERANCE).truth is Truth.FALSE
 
 
 def _passed(tested: bool) -> Verdict:
@@ -112,8 +126,15 @@ def _sizes(point: Point, formula: Formula) -> Value:
         case "sum" | "mean":
             size = arithmetic.total(arithmetic.spread(_sizes(point, formula.args[0]), point.size))
             return size / point.size if formula.op == "mean" else size
-        case "derivative" | "given":
+        case "derivative":
             return arithmetic.apply(
                 "add", arithmetic.apply("abs", point(formula)), _sizes(point, formula.args[0])
             )
+        case "given":
+            values = {name.value: point(value) for name, value in pairs(formula.args[1:])}
+            return _sizes(point.moved(values), formula.args[0])
+        case "pow" if formula.args[1].op == "num" and formula.args[1].value > 0:
+            return arithmetic.apply("pow", _sizes(point, formula.args[0]), point(formula.args[1]))
+        case "call" if formula.value in _CROSSING_ZERO:
+            return arithmetic.apply("add", arithmetic.apply("abs", point(formula)), 1)
     return arithmetic.apply("abs", point(formula))
