@@ -141,7 +141,7 @@ def _largest_modulus(part: Formula) -> Formula | None:
 def _sum_of_log_ratios(part: Formula) -> Formula:
     """sum ln x_i - n ln c is sum ln(x_i / c)."""
     body = as_one_sum(part) if len(terms(part)) == 2 else None
-    if body and body.op == "add":
+    if body and len(terms(body)) == 2:
         for above, below in (body.args, body.args[::-1]):
             if above.is_call("log") and negative(below).is_call("log"):
                 return total(log(divide(above.args[0], negative(below).args[0])))
