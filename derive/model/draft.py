@@ -66,7 +66,10 @@ def read_statement(problem: Any, where: str | None = None) -> Statement:
     return changed(statement, conditions=statement.conditions + extra)
 
 
-def draft_model(statement: Statement, params: Names = None, var: Names = None) -> Draft:
+def draft_model(
+    statement: Statement, params: Names = None, var: Names = None, valued: tuple[str, ...] = ()
+) -> Draft:
+    """`valued` are the names that have been given values, and so are surely symbols."""
     symbols = names_in_order(*statement.forms, *statement.conditions)
     if len(symbols) > MOST_SYMBOLS:
         raise DeriveError("model.too_many_symbols", count=len(symbols), limit=MOST_SYMBOLS)
@@ -74,7 +77,7 @@ def draft_model(statement: Statement, params: Names = None, var: Names = None) -
     spellings = [*symbols, *header.after_bar, *header.after_semicolon, *header.first]
     chosen, observed = (read_names(_listed(names), spellings) for names in (params, var))
     named = (*header.first, *header.after_bar, *header.after_semicolon, *header.subscript)
-    statement = _with_letters_as_symbols(statement, (*named, *chosen, *observed))
+    statement = _with_letters_as_symbols(statement, (*named, *chosen, *observed, *valued))
     statement, header = _without_index(statement, header)
     statement, definitions = _with_definitions(statement, header, (*chosen, *observed))
     defined = [name_of(definition.args[0]) or "" for definition in definitions]

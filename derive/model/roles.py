@@ -98,9 +98,7 @@ def assign_roles(
     absent = [name for name in listed if stem(name) not in symbols]
     if absent and listed not in (("theta",), ("Theta",)):  # A lone theta may stand for them all.
         raise DeriveError("model.unused_parameter", name=absent[0], symbols=listing(symbols))
-    candidates = (
-        [name for name in symbols if name not in columns] if absent or not listed else listed
-    )
+    candidates = sorted(set(symbols) - set(columns)) if absent or not listed else listed
     parameters = tuple(name for name in candidates if stem(name) not in known)
     doubtful = [name for name in parameters if name in USUALLY_OBSERVED]
     if doubtful and not (header.after_semicolon and listed == parameters) and not var:
