@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from derive.deadline import DEFAULT_SECONDS, time_limit
-from derive.export.house import House
+from derive.export.formats import Target
+from derive.export.house import House, HouseOptions
 from derive.export.record import Recorder
 from derive.export.worked import Worked
 from derive.model.build import build_model
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import sympy
 
     from derive.checking import Report
+    from derive.export.plot import Plot
 
 Names = str | Sequence[str] | None
 
@@ -49,8 +51,20 @@ class Derivation(Worked):
 
         return to_python(self.solution)
 
-    def render(self, format: str, house: House, standalone: bool = True) -> str:
-        return self.to_python() if format == "python" else super().render(format, house, standalone)
+    def plot(
+        self, given: Mapping[str, float] | None = None, **house: Unpack[HouseOptions]
+    ) -> "Plot":
+        """For a seeded example sample. Known constants that are not `given` get example values."""
+        from derive.export.example import example
+        from derive.export.plot import Plot
+
+        sample, estimates, truth = example(self.solution, given or {})
+        return Plot(self.model, sample, estimates, self.composer(House(**house)), truth)
+
+    def render(self, target: Target, house: House, plot: "Plot | None" = None) -> str | bytes:
+        if target.format == "python":
+            return self.to_python()
+        return super().render(target, house, plot)
 
     def summary(self, recorder: Recorder) -> dict[str, Any]:
         solution, show = self.solution, recorder.formula
@@ -117,7 +131,7 @@ def mle(
 
 def evaluate(
     problem: "str | sympy.Basic",
-    at: Mapping[str, Any],
+    at: Mapping[str, Any] | str,
     *,
     timeout: float | None = DEFAULT_SECONDS,
 ) -> Evaluation:

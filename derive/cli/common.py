@@ -2,21 +2,18 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from derive.deadline import DEFAULT_SECONDS
 from derive.errors import DeriveError
 from derive.export.files import read_stream, read_text, write_file
-from derive.export.formats import is_pdf
-from derive.export.house import CHOICES, House
-
-if TYPE_CHECKING:
-    from derive.export.worked import Worked
+from derive.export.formats import Target, format_for
+from derive.export.house import CHOICES
 
 FALSE_STATEMENT, BAD_INPUT, UNFINISHED = 1, 2, 3
 _QUIET_SECONDS = 1.5
@@ -46,19 +43,6 @@ def problem_text(argument: str) -> str:
     if argument == "-":
         return read_stream(sys.stdin.buffer, "-")
     return read_text(argument[1:]) if argument.startswith("@") else argument
-
-
-def assignments(text: str, option: str) -> dict[str, str]:
-    """`x=32, mu=28` as a dictionary."""
-    found = {}
-    for piece in filter(str.strip, re.split("[,;]", text)):
-        name, _, value = (part.strip() for part in piece.partition("="))
-        if not name or not value or "=" in value:
-            raise DeriveError("export.bad_assignment", piece=piece.strip(), option=option)
-        if name in found:
-            raise DeriveError("export.repeated_assignment", name=name, option=option)
-        found[name] = value
-    return found
 
 
 def _stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -128,25 +112,23 @@ def chosen(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def is_standalone(format: str, output: Path | None, fragment: bool | None) -> bool:
-    return not fragment if fragment is not None else output is not None or format != "latex"
+def target(
+    format: str | None, output: Path | None, fragment: bool | None, offered: Sequence[str]
+) -> Target:
+    format = format_for(output, format, offered)
+    standalone = not fragment if fragment is not None else output is not None or format != "latex"
+    found = Target(format, standalone, output)
+    if found.is_pdf and output is None and sys.stdout.isatty():
+        raise DeriveError("export.pdf_to_terminal")
+    return found
 
 
 def emit(content: str | bytes, output: Path | None) -> None:
     """To the file, all or nothing, or else to standard output."""
     if output is not None:
         write_file(output, content)
-    elif isinstance(content, bytes) and sys.stdout.isatty():
-        raise DeriveError("export.pdf_to_terminal")
     else:
         click.echo(content, nl=False)
-
-
-def deliver(
-    result: "Worked", format: str, output: Path | None, fragment: bool | None, house: dict[str, Any]
-) -> None:
-    standalone = is_standalone(format, output, fragment)
-    emit(result.content(format, House(**chosen(house)), standalone, is_pdf(output, format)), output)
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from derive.cli import common
-from derive.export.formats import DOCUMENTS, format_for
+from derive.export.formats import DOCUMENTS
+from derive.export.house import House
 
 FORMATS = (*DOCUMENTS, "json")
 
@@ -34,7 +35,6 @@ def evaluate(
     """
     from derive import api
 
-    format = format_for(output, format, FORMATS)
-    values = common.assignments(",".join(at), "--at")
-    result = api.evaluate(common.problem_text(problem), values, timeout=timeout)
-    common.deliver(result, format, output, fragment, house)
+    target = common.target(format, output, fragment, FORMATS)
+    result = api.evaluate(common.problem_text(problem), ",".join(at), timeout=timeout)
+    common.emit(result.render(target, House(**common.chosen(house))), output)

@@ -6,15 +6,25 @@ from typing import Any
 import click
 
 from derive.cli import common
-from derive.errors import message
-from derive.export.formats import DOCUMENTS, format_for
+from derive.deadline import time_limit
+from derive.errors import DeriveError, message
+from derive.export.formats import DOCUMENTS
+from derive.export.house import House
 
 FORMATS = (*DOCUMENTS, "json", "python")
+_INCLUDED = ""
 
 
 @click.command(cls=common.TakesProblem)
 @click.argument("problem")
 @common.model_options
+@click.option(
+    "--plot",
+    is_flag=False,
+    flag_value=_INCLUDED,
+    metavar="[FILE]",
+    help="Draw the log-likelihood and the fit: in the document, or as a .png, .pdf or .svg FILE.",
+)
 @common.output_options(*FORMATS)
 @common.house_options
 @common.timeout_option
@@ -24,6 +34,7 @@ def mle(
     var: str | None,
     where: str | None,
     likelihood: bool,
+    plot: str | None,
     format: str | None,
     output: Path | None,
     fragment: bool | None,
@@ -38,11 +49,18 @@ def mle(
     from derive import api
     from derive.steps import Outcome
 
-    format = format_for(output, format, FORMATS)
+    target, house = common.target(format, output, fragment, FORMATS), common.chosen(house)
+    if plot == _INCLUDED and target.format not in DOCUMENTS:
+        raise DeriveError("export.no_place_for_plot", format=target.format)
     text = common.problem_text(problem)
     with common.busy(message("export.deriving")):
         result = api.mle(text, params, var, where, likelihood, timeout=timeout)
-    common.deliver(result, format, output, fragment, house)
+        with time_limit(timeout):
+            picture = None if plot is None else result.plot(**house)
+        content = result.render(target, House(**house), picture if plot == _INCLUDED else None)
+    if picture and plot:
+        picture.save(plot)
+    common.emit(content, output)
     if result.outcome is Outcome.UNSOLVED:
         click.echo(f"derive: {message('export.unsolved')}", err=True)
         raise click.exceptions.Exit(common.UNFINISHED)

@@ -68,6 +68,11 @@ class Document:
     title: Text
     sections: tuple[Section, ...]
 
+    @property
+    def images(self) -> dict[str, bytes]:
+        blocks = (block for section in self.sections for block in section.blocks)
+        return {block.path: block.image for block in blocks if isinstance(block, Picture)}
+
 
 def style_of(model: Model, house: House, wording: Wording) -> Style:
     index = model.index_letter

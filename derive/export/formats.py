@@ -1,12 +1,15 @@
 """The output formats, and whole files in each of them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive.errors import DeriveError
+from derive.export.files import write_file
 
 if TYPE_CHECKING:
     from derive.export.renderer import Renderer
@@ -25,15 +28,15 @@ EXTENSIONS = {
 }
 DOCUMENTS = ("text", "latex", "beamer", "markdown", "html", "pdf")
 
+_THROUGH_TEX = ("latex", "beamer", "pdf")
 _RENDERERS = {
     "text": "plain.Plain",
-    "fragment": "tex.Fragment",
+    "latex": "tex.Fragment",
     "article": "tex.Article",
-    "slides": "slides.Slides",
+    "beamer": "slides.Slides",
     "markdown": "markdown.Markdown",
     "html": "html.Html",
 }
-_WRAPPERS = {"article": "article.tex", "slides": "beamer.tex"}
 
 
 def format_for(path: str | PathLike[str] | None, format: str | None, offered: Sequence[str]) -> str:
@@ -50,29 +53,52 @@ def format_for(path: str | PathLike[str] | None, format: str | None, offered: Se
     return format or "text"
 
 
-def is_pdf(path: str | PathLike[str] | None, format: str) -> bool:
-    named = path is not None and Path(path).suffix.lower() == ".pdf"
-    if named and format not in ("pdf", "latex", "beamer"):
-        raise DeriveError("export.not_a_pdf", path=path, format=format)
-    return named or format == "pdf"
+@dataclass(frozen=True)
+class Target:
+    """Where a document goes, and as what."""
 
+    format: str
+    standalone: bool = True
+    path: Path | None = None
 
-def medium_for(format: str, standalone: bool) -> str:
-    """The renderer's name."""
-    if format in ("latex", "pdf"):
-        return "article" if standalone else "fragment"
-    return "slides" if format == "beamer" else format
+    def __post_init__(self) -> None:
+        if self.is_pdf and self.format not in _THROUGH_TEX:
+            raise DeriveError("export.not_a_pdf", path=self.path, format=self.format)
 
+    @property
+    def is_pdf(self) -> bool:
+        return self.format == "pdf" or (self.path or Path()).suffix.lower() == ".pdf"
 
-def renderer_for(medium: str) -> type["Renderer"]:
-    module, name = _RENDERERS[medium].split(".")
-    return getattr(import_module(f"derive.export.{module}"), name)
+    @property
+    def renderer(self) -> type["Renderer"]:
+        is_article = self.is_pdf or (self.standalone and self.format == "latex")
+        key = "article" if is_article and self.format != "beamer" else self.format
+        module, name = _RENDERERS[key].split(".")
+        return getattr(import_module(f"derive.export.{module}"), name)
 
+    def image_name(self, suffix: str = "") -> str:
+        """A picture is saved beside a document that cannot hold it, under a name that TeX takes."""
+        stem = (
+            re.sub(r"[^\w-]+", "-", self.path.stem) if self.path and not self.is_pdf else "derive"
+        )
+        return f"{stem}-plot{suffix}.{'pdf' if self.format in _THROUGH_TEX else 'png'}"
 
-def wrapped(medium: str, body: str, title: str, wording: "Wording") -> str:
-    """A whole file round rendered parts. `title` is plain text, for a browser's tab."""
-    if medium == "html":
-        from derive.export.html import whole_page
+    def finish(
+        self, body: str, title: str, images: Mapping[str, bytes], wording: "Wording"
+    ) -> str | bytes:
+        """The whole file round a rendered body. `title` is plain text, for a browser's tab."""
+        if self.format == "html":
+            from derive.export.html import whole_page
 
-        return whole_page(title, body, wording)
-    return wording.layout(_WRAPPERS[medium], body=body) if medium in _WRAPPERS else body
+            return whole_page(title, body, wording) if self.standalone else body
+        if self.format in _THROUGH_TEX and (self.standalone or self.is_pdf):
+            body = wording.layout(
+                "beamer.tex" if self.format == "beamer" else "article.tex", body=body
+            )
+        if self.is_pdf:
+            from derive.export.pdf import to_pdf
+
+            return to_pdf(body, images)
+        for name, image in images.items():
+            write_file((self.path or Path()).parent / name, image)
+        return body

@@ -28,7 +28,7 @@ _WIDTHS = {
     r"\ln": 1.1,
     r"\,": 0.17,
 }
-_LETTER, _TEXT_LETTER, _BIG_BRACKET, _BIG_OPERATOR = 0.57, 0.46, 0.85, 1.65
+_LETTER, _TEXT_LETTER, _BIG_BRACKET, _BIG_OPERATOR = 0.57, 0.45, 0.95, 1.65
 _SCRIPT = 0.8  # small type is wide for its height
 
 

@@ -20,10 +20,10 @@ from derive.export.rows import Page, Rows, arrange
 from derive.export.wording import Text, Wording
 from derive.notation.latex import LatexPrinter
 from derive.notation.style import Style
-from derive.notation.tree import Formula, weight
+from derive.notation.tree import Formula, walk, weight
 from derive.steps import Layout
 
-_HEAVIEST_INLINE = 30
+_LIGHTEST_DISPLAYED, _WIDEST_INLINE = 10, 0.45
 
 
 class Renderer(ABC):
@@ -75,8 +75,40 @@ class Renderer(ABC):
 
     def blocks(self, blocks: Iterable[Block]) -> list[str]:
         return [
-            self.block(part) for block in blocks for part in with_long_formulas_displayed(block)
+            self.block(part)
+            for block in blocks
+            for part in self.with_long_formulas_displayed(block)
         ]
+
+    def with_long_formulas_displayed(self, block: Block) -> Iterator[Block]:
+        """A formula that is too long for a sentence gets a line of its own."""
+        if not isinstance(block, Paragraph):
+            yield block
+            return
+        pending = list(block.text)
+        words: list[str | Formula] = []
+        while pending:
+            part = pending.pop(0)
+            if isinstance(part, str) or not self._needs_display(part):
+                words.append(part)
+                continue
+            after = pending.pop(0) if pending and isinstance(pending[0], str) else ""
+            stop = after[0] if isinstance(after, str) and after.startswith(tuple(".,;:")) else ""
+            if words:
+                yield Paragraph(tuple(words))
+            yield Display((Statement(part),), stop=stop.replace(":", ","))
+            rest = str(after).removeprefix(stop).lstrip()
+            words = [rest] if rest else []
+        if words:
+            yield Paragraph(tuple(words))
+
+    def _needs_display(self, formula: Formula) -> bool:
+        if weight(formula) < _LIGHTEST_DISPLAYED:
+            return False
+        stacked = (part for part in walk(formula) if part.op == "div")
+        if any(inner.op == "sum" for part in stacked for inner in walk(part)):
+            return True
+        return self.page.measure_text((formula,)) > _WIDEST_INLINE * self.room
 
     def block(self, block: Block) -> str:
         match block:
@@ -125,30 +157,3 @@ class Renderer(ABC):
 
     @abstractmethod
     def picture(self, picture: Picture) -> str: ...
-
-
-def with_long_formulas_displayed(block: Block) -> Iterator[Block]:
-    """A formula that is too long for a sentence gets a line of its own."""
-    if not isinstance(block, Paragraph):
-        yield block
-        return
-    pending = list(block.text)
-    words: list[str | Formula] = []
-    while pending:
-        part = pending.pop(0)
-        if isinstance(part, str) or not _needs_display(part):
-            words.append(part)
-            continue
-        after = pending.pop(0) if pending and isinstance(pending[0], str) else ""
-        stop = after[0] if isinstance(after, str) and after.startswith(tuple(".,;:")) else ""
-        if words:
-            yield Paragraph(tuple(words))
-        yield Display((Statement(part),), stop=stop.replace(":", ","))
-        rest = str(after).removeprefix(stop).lstrip()
-        words = [rest] if rest else []
-    if words:
-        yield Paragraph(tuple(words))
-
-
-def _needs_display(formula: Formula) -> bool:
-    return bool(formula.args) and formula.op != "member" and weight(formula) > _HEAVIEST_INLINE

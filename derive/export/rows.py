@@ -1,6 +1,7 @@
 """A display as rows that fit the page: what is aligned, where it breaks, where reasons go."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -49,20 +50,27 @@ def arrange(display: Display, page: Page) -> Rows:
         statements = tuple(part for s in statements for part in _unfolded(s, page))
         chained = False
     rows = _unbroken(statements, chained, page.printer)
-    if chained and not any(row.reason for row in rows):
-        together = Row(rows[0].left, " ".join(row.right for row in rows))
-        if page.measure(together.left + together.right) <= page.room:
-            rows, chained = [together], False
-    separated = not chained and not any(row.reason for row in rows)
-    left, right = _widths(rows, page)
-    if left + right > page.room:
-        rows = _broken(_unbroken(statements, chained, page.breakable), page, separated)
-        left, right = _widths(rows, page)
-    elif separated:
-        rows[:-1] = [replace(row, right=_stopped(row.right, ",")) for row in rows[:-1]]
     reasons = max(page.measure_text(row.reason) for row in rows)
-    in_column = left + right + page.gap + reasons <= page.room or not reasons
+    separated = not chained and not reasons
+    if separated and all(_is_definition(statement.formula) for statement in statements):
+        rows = _side_by_side(rows, page)
+    room = page.room - (reasons and reasons + page.gap)
+    fitting = next(
+        (r for r in _choices(rows, chained, bool(reasons)) if _width(r, page) <= room), None
+    )
+    if fitting:
+        rows, in_column = fitting, True
+        if separated:
+            rows[:-1] = [replace(row, right=_stopped(row.right, ",")) for row in rows[:-1]]
+    else:
+        # The last resort for a reason is a row of its own, after the point of alignment.
+        may_align = max(page.measure(row.left) for row in rows) + page.gap <= room or not reasons
+        if _width(rows, page) > page.room or not may_align:
+            breakable = _unbroken(statements, chained, page.breakable)
+            rows = _broken(breakable, page, separated, may_align)
+        in_column = _width(rows, page) <= room or not reasons
     if not in_column:
+        left = max(page.measure(row.left) for row in rows)
         rows = [part for row in rows for part in _with_room_for_reason(row, page, left)]
     last = rows[-1]
     if last.reason and in_column:
@@ -72,6 +80,32 @@ def arrange(display: Display, page: Page) -> Rows:
         rows[place] = replace(rows[place], right=_stopped(rows[place].right, display.stop))
     clean = [Row(unmarked(r.left), unmarked(r.right).strip(), r.reason, r.continues) for r in rows]
     return Rows(clean, in_column)
+
+
+def _choices(rows: list[Row], chained: bool, reasoned: bool) -> Iterator[list[Row]]:
+    """The arrangements that break no formula, the best first."""
+    if chained and not reasoned:
+        yield [Row(rows[0].left, " ".join(row.right for row in rows))]
+    yield rows
+    if reasoned and chained:
+        yield [Row("", rows[0].left), *(Row("", row.right, row.reason) for row in rows)]
+    elif reasoned:
+        yield [Row("", f"{row.left} {row.right}", row.reason) for row in rows]
+
+
+def _is_definition(formula: Formula) -> bool:
+    return formula.op == "rel" and len(formula.args) == 2 and formula.args[0].op == "named"
+
+
+def _side_by_side(rows: list[Row], page: Page) -> list[Row]:
+    most = max(1, int(page.room // (_width(rows, page) + page.gap + 1)))
+    across = math.ceil(len(rows) / math.ceil(len(rows) / most))
+    between = "," + page.printer.signs["apart"]
+    shelves = (rows[start : start + across] for start in range(0, len(rows), across))
+    return [
+        Row(first.left, between.join([first.right, *(f"{r.left} {r.right}" for r in rest)]))
+        for first, *rest in shelves
+    ]
 
 
 def _stopped(text: str, stop: str) -> str:
@@ -118,18 +152,16 @@ def _starts_with_relation(formula: Formula) -> bool:
     return formula.op == "member" or formula.args[0].op in ("rel", "member")
 
 
-def _widths(rows: list[Row], page: Page) -> tuple[float, float]:
-    return (
-        max(page.measure(row.left) for row in rows),
-        max(page.measure(row.right) + page.gap * row.continues for row in rows),
-    )
+def _width(rows: list[Row], page: Page) -> float:
+    left = max(page.measure(row.left) for row in rows)
+    return left + max(page.measure(row.right) + page.gap * row.continues for row in rows)
 
 
-def _broken(rows: list[Row], page: Page, separated: bool) -> list[Row]:
+def _broken(rows: list[Row], page: Page, separated: bool, may_align: bool) -> list[Row]:
     """Aligned on the relation if that leaves room, and otherwise on the left margin."""
     left = max(page.measure(row.left) for row in rows)
     widest = max(page.measure(link) for row in rows for link in split_links(row.right))
-    aligned = left + widest <= page.room or left <= page.room / 4
+    aligned = may_align and (left + widest <= page.room or left <= page.room / 4)
     room = page.room - left * aligned
     result = []
     for row in rows:
@@ -137,7 +169,7 @@ def _broken(rows: list[Row], page: Page, separated: bool) -> list[Row]:
         if not aligned and row.left:
             links.insert(0, row.left + " ")
         hangs = not aligned and bool(row.left) and len(rows) > 1 and rows[1].left != ""
-        parts = _packed(links, page, room, hangs)
+        parts = _packed(links, page, room, hangs, by_link=aligned)
         parts[0] = replace(parts[0], left=row.left * aligned)
         stop = "," * (separated and row is not rows[-1])
         parts[-1] = replace(parts[-1], right=_stopped(parts[-1].right, stop), reason=row.reason)
@@ -145,9 +177,9 @@ def _broken(rows: list[Row], page: Page, separated: bool) -> list[Row]:
     return result
 
 
-def _packed(links: list[str], page: Page, room: float, hangs: bool) -> list[Row]:
+def _packed(links: list[str], page: Page, room: float, hangs: bool, by_link: bool) -> list[Row]:
     """With `hangs`, later rows are indented, to set them off from the next statement."""
-    if page.measure("".join(links)) <= room:
+    if not by_link and page.measure("".join(links)) <= room:
         return [Row("", "".join(links))]
     rows = []
     for place, link in enumerate(links):
@@ -169,4 +201,6 @@ def _with_room_for_reason(row: Row, page: Page, left: float) -> list[Row]:
     used = left + page.measure(row.right) + page.gap * (1.5 + row.continues)
     if not row.reason or used + page.measure_text(row.reason) <= page.room:
         return [row]
+    if page.measure_text(row.reason) + 1.5 * page.gap > page.room:
+        return [replace(row, reason=())]  # no longer a few words, and the line stands without it
     return [replace(row, reason=()), Row("", "", row.reason)]

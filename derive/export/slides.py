@@ -3,16 +3,16 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from derive.export.document import Block, Display, Fold, Paragraph, Picture, Table
-from derive.export.renderer import with_long_formulas_displayed
 from derive.export.rows import Row, Rows, arrange
 from derive.export.tex import Fragment
 from derive.steps import Layout
 
 # In ems, for `aspectratio=169` at 10pt.
-_FRAME, _LINE, _AROUND_DISPLAY, _BETWEEN_ROWS, _TABLE_ROW = 20.0, 1.25, 2.2, 0.4, 1.6
+_FRAME, _LINE, _AROUND_DISPLAY, _BETWEEN_ROWS, _TABLE_ROW = 21.0, 1.25, 2.2, 0.35, 1.6
 _TALL = re.compile(r"\\frac|\\binom|\\sum|\\prod|\\bigg|\\sqrt|[{}]")
 
 
@@ -29,49 +29,65 @@ class Slides(Fragment):
     most_cases = 6
 
     def section(self, blocks: Iterable[Block]) -> list[list[str]]:
-        return _framed([item for block in blocks for item in self._items(block)])
+        items: list[_Item] = []
+        for block in blocks:
+            self._add(block, items)
+        return _framed(items)
 
-    def _items(self, whole: Block) -> Iterator[_Item]:
-        for block in with_long_formulas_displayed(whole):
+    def _add(self, whole: Block, items: list[_Item]) -> None:
+        for block in self.with_long_formulas_displayed(whole):
             match block:
                 case Paragraph():
-                    yield from self._sentences(block)
+                    items.append(self._sentences(block))
                 case Display(layout=Layout.BOXED):
                     for line in self.shelved(self.results(block)):
                         height = max(sum(map(_row_height, rows.rows)) for rows in line)
-                        yield _Item(self.boxes(line), height + _AROUND_DISPLAY + 0.7)
+                        items.append(_Item(self.boxes(line), height + _AROUND_DISPLAY + 0.7))
                 case Display():
-                    yield from self._runs(arrange(block, self.page))
+                    lead = items[-1].height if items and items[-1].leads else _LINE
+                    items += self._runs(arrange(block, self.page), min(lead, _FRAME / 2))
                 case Table(rows=(heading, *rows)):
                     most = int(_FRAME / _TABLE_ROW) - 5
                     for start in range(0, len(rows), most):
                         part = Table((heading, *rows[start : start + most]))
-                        yield _Item(self.block(part), _TABLE_ROW * len(part.rows) + _AROUND_DISPLAY)
+                        height = _TABLE_ROW * len(part.rows) + _AROUND_DISPLAY
+                        items.append(_Item(self.block(part), height))
                 case Fold():
-                    yield from (item for inner in block.blocks for item in self._items(inner))
+                    for inner in block.blocks:
+                        self._add(inner, items)
                 case Picture():
-                    yield _Item(self.block(block), _FRAME)
+                    items.append(_Item(self.block(block), _FRAME))
 
-    def _sentences(self, paragraph: Paragraph) -> Iterator[_Item]:
+    def _sentences(self, paragraph: Paragraph) -> _Item:
         latex = self.block(paragraph)
         lines = math.ceil(1.05 * self.page.measure_text(paragraph.text) / self.room)
         tall = min(lines, latex.count("\\frac") + latex.count("\\sum"))
-        yield _Item(latex, lines * _LINE + 0.4 * tall, leads=not latex.endswith("."))
+        return _Item(latex, lines * _LINE + 0.4 * tall, leads=not latex.endswith("."))
 
-    def _runs(self, rows: Rows) -> Iterator[_Item]:
-        """A display, cut into runs of rows that each fit under a sentence."""
+    def _runs(self, rows: Rows, lead: float) -> Iterator[_Item]:
+        """A display, cut into even runs of rows that each fit under its sentence."""
         heights = list(map(_row_height, rows.rows))
-        most = _FRAME - 4 * _LINE - _AROUND_DISPLAY
+        most = _FRAME - lead - _AROUND_DISPLAY
         share = sum(heights) / math.ceil(sum(heights) / most)
         start, used = 0, 0.0
         for place, height in enumerate([*heights, math.inf]):
             row = rows.rows[min(place, len(heights) - 1)]
             may_start = bool(row.right) and not row.continues
             if place > start and (used + height > most or (may_start and used >= share)):
-                run = Rows(rows.rows[start:place], rows.in_column)
-                yield _Item(self.display(run), used + _AROUND_DISPLAY)
+                run = [_with_its_subject(rows.rows, start), *rows.rows[start + 1 : place]]
+                yield _Item(self.display(Rows(run, rows.in_column)), used + _AROUND_DISPLAY)
                 start, used = place, 0.0
             used += height
+
+
+def _with_its_subject(rows: list[Row], place: int) -> Row:
+    """A chain of equalities that runs on to a new frame says again what it is about."""
+    for row in rows[place::-1] if rows[place].right.startswith("=") else ():
+        if row.right and not row.continues and not row.right.startswith("="):
+            break
+        if row.left:
+            return replace(rows[place], left=row.left)
+    return rows[place]
 
 
 def _row_height(row: Row) -> float:
@@ -83,7 +99,7 @@ def _row_height(row: Row) -> float:
         if token in "{}":
             depth += 1 if token == "{" else -1
         elif token != "\\sqrt":
-            own = 3.2 if token in ("\\sum", "\\prod") else 2.5
+            own = 3.0 if token in ("\\sum", "\\prod") else 2.4
             tallest = max(tallest, own + 0.45 * depth)
     return tallest + _BETWEEN_ROWS
 
@@ -96,7 +112,7 @@ def _framed(items: list[_Item]) -> list[list[str]]:
         follows = place > 0 and items[place - 1].leads
         if frames[-1] and used + item.height + (0 if follows and not led else led) > _FRAME:
             frames.append([])
-            used = 0.0
+            used = _LINE * item.latex.startswith("\\")  # TeX leaves an empty line above a display
         frames[-1].append(item.latex)
         used += item.height
     return frames

@@ -88,7 +88,7 @@ class Fragment(Renderer):
 
 
 class Article(Fragment):
-    room = 40.5  # A4 at 11pt with margins of 2.5 cm is 41.5 em wide
+    room = 40.0  # A4 at 11pt with margins of 2.5 cm is 41.5 em wide
 
 
 def alone(rows: Rows) -> str:

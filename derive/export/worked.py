@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, ClassVar, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from derive.export.abbreviation import abbreviated
-from derive.export.document import Composer, Document, style_of
+from derive.export.document import Composer, Document, Picture, Section, style_of
 from derive.export.files import write_file
-from derive.export.formats import DOCUMENTS, format_for, is_pdf, medium_for, renderer_for, wrapped
+from derive.export.formats import DOCUMENTS, Target, format_for
 from derive.export.house import House, HouseOptions
 from derive.export.record import Recorder
 from derive.export.wording import load_wording
@@ -16,6 +17,9 @@ from derive.model.model import Model
 from derive.notation.text import to_text
 from derive.notation.tree import sym
 from derive.steps import Step
+
+if TYPE_CHECKING:
+    from derive.export.plot import Plot
 
 
 class Worked:
@@ -29,19 +33,19 @@ class Worked:
         self.steps = tuple(steps)
 
     def to_text(self, **house: Unpack[HouseOptions]) -> str:
-        return self.render("text", House(**house))
+        return str(self.render(Target("text"), House(**house)))
 
     def to_latex(self, standalone: bool = False, sums: str = "sigma", **house: Any) -> str:
-        return self.render("latex", House(sums=sums, **house), standalone)
+        return str(self.render(Target("latex", standalone), House(sums=sums, **house)))
 
     def to_beamer(self, standalone: bool = True, **house: Unpack[HouseOptions]) -> str:
-        return self.render("beamer", House(**house), standalone)
+        return str(self.render(Target("beamer", standalone), House(**house)))
 
     def to_markdown(self, **house: Unpack[HouseOptions]) -> str:
-        return self.render("markdown", House(**house))
+        return str(self.render(Target("markdown"), House(**house)))
 
     def to_html(self, standalone: bool = True, **house: Unpack[HouseOptions]) -> str:
-        return self.render("html", House(**house), standalone)
+        return str(self.render(Target("html", standalone), House(**house)))
 
     def to_dict(self, **house: Unpack[HouseOptions]) -> dict[str, Any]:
         return self._record(House(**house))
@@ -51,41 +55,36 @@ class Worked:
         path: str | PathLike[str],
         format: str | None = None,
         standalone: bool = True,
+        plot: "Plot | None" = None,
         **house: Unpack[HouseOptions],
     ) -> None:
         """The extension gives the format. `format="beamer"` makes slides, also of a PDF."""
-        format = format_for(path, format, self.formats)
-        write_file(path, self.content(format, House(**house), standalone, is_pdf(path, format)))
+        target = Target(format_for(path, format, self.formats), standalone, Path(path))
+        write_file(path, self.render(target, House(**house), plot))
 
-    def content(self, format: str, house: House, standalone: bool, pdf: bool) -> str | bytes:
-        source = self.render(format, house, standalone or pdf)
-        if not pdf:
-            return source
-        from derive.export.pdf import to_pdf
-
-        return to_pdf(source, {})
-
-    def render(self, format: str, house: House, standalone: bool = True) -> str:
-        if format == "json":
+    def render(self, target: Target, house: House, plot: "Plot | None" = None) -> str | bytes:
+        if target.format == "json":
             return json.dumps(self._record(house), indent=2, ensure_ascii=False) + "\n"
-        medium = medium_for(format, standalone)
-        renderer = renderer_for(medium)
-        composer = self.composer(house, renderer.folds)
-        document = self.document(composer)
-        body = renderer(composer.style, composer.wording).document(document)
-        if not standalone:
-            return body
+        composer = self.composer(house, target.renderer.folds)
+        document = self.document(composer, target.image_name(), plot)
+        body = target.renderer(composer.style, composer.wording).document(document)
         title = "".join(p if isinstance(p, str) else to_text(p) for p in document.title)
-        return wrapped(medium, body, title, composer.wording)
+        return target.finish(body, title, document.images, composer.wording)
 
     def composer(self, house: House, folds: bool = False) -> Composer:
         wording = load_wording(house.templates)
         return Composer(style_of(self.model, house, wording), house, wording, folds)
 
-    def document(self, composer: Composer) -> Document:
+    def document(self, composer: Composer, image_name: str, plot: "Plot | None") -> Document:
         parameters = tuple(map(sym, self.model.parameters))
         title = composer.words("labels", self.title_label, {"parameters": parameters})
-        return Document(title, composer.sections(abbreviated(self.steps, self.model)))
+        sections = composer.sections(abbreviated(self.steps, self.model))
+        if plot:
+            picture = Picture(plot.caption, plot.image(image_name.rpartition(".")[2]), image_name)
+            sections += (
+                Section(composer.wording.label("pictures"), (picture,), len(sections) + 1),
+            )
+        return Document(title, sections)
 
     def summary(self, recorder: Recorder) -> dict[str, Any]:
         """What the steps found, for `to_dict`."""

@@ -106,6 +106,7 @@ class LatexPrinter(Printer):
         "mid": r"\mid",
         "partial": r"\partial",
         "thin": r"\,",
+        "apart": r" \qquad ",
         "dots": r"\dots",
         "cdots": r"\cdots",
         "transpose": r"^\top",

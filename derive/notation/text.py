@@ -45,6 +45,7 @@ class TextPrinter(Printer):
         "mid": "|",
         "partial": "∂",
         "thin": " ",
+        "apart": "    ",
         "dots": "…",
         "cdots": "⋯",
         "transpose": "ᵀ",

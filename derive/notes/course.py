@@ -128,7 +128,7 @@ def _mistakes(table: Mapping[str, Any], kinds: Mapping[str, tuple[type, ...]]) -
         elif not isinstance(value, kinds[key]):
             wanted = " or ".join(message(f"notes.kind_{kind.__name__}") for kind in kinds[key])
             found.append(message("notes.wrong_kind", key=key, wanted=wanted))
-        elif kinds[key] is _NAMES and not all(isinstance(item, str) for item in value):
+        elif kinds[key] is _NAMES and any(type(item) is not str for item in table[key]):
             found.append(message("notes.wrong_kind", key=key, wanted=message("notes.kind_names")))
         elif isinstance(value, str) and _SWALLOWED_COMMAND.search(value):
             found.append(message("notes.double_quotes", key=key))
