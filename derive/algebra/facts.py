@@ -84,6 +84,8 @@ class Facts:
         """Points at which the conditions hold. They refute a sign quickly, and prove nothing."""
         self.signs: dict[Formula, Sign] = {}
         """What `signs.sign` has found under these facts."""
+        self.attempts_left = 0
+        """What `signs.sign` may still spend on the question in hand."""
         self._stated: dict[Formula, Sign] = {}
         self._intervals: dict[Formula, Interval] = {}
         self._ranges: dict[Formula, Interval] = {}

@@ -14,11 +14,13 @@ from derive.notation.tree import (
     MINUS_ONE,
     ONE,
     SIZE,
+    STATISTICS,
     E,
     Formula,
     call,
     node,
     num,
+    walk,
     weight,
 )
 
@@ -47,6 +49,8 @@ def join(summands: list[Formula]) -> Formula:
 
 def _positive_first(summands: tuple[Formula, ...], in_order: bool) -> list[Formula]:
     ordered = list(summands)
+    if ordered[0].op == "num" and ordered[-1].op in STATISTICS:
+        ordered.append(ordered.pop(0))
     first = next((term for term in ordered if not looks_negative(term)), ordered[0])
     if not in_order or weight(ordered[0]) <= 4:
         ordered.remove(first)
@@ -93,7 +97,14 @@ def _product(formula: Formula) -> Formula:
 
 def _trailing(above: list[Formula], below: list[Formula], denominator: int) -> list[Formula]:
     """The factors that stand after a small fraction instead of on top of it."""
-    small = all(not f.uses_data and _rank(f) < _FUNCTION - 1 for f in below)
+    small = all(not f.uses_data and _is_algebraic(f) for f in below)
+    # A bare sum of x_i sits well on top of p or of 1 - p, though not on top of n.
+    if (
+        len(above) == len(below) == 1
+        and below[0].op in ("sym", "add")
+        and _has_only_bare_sums(above[0])
+    ):
+        return []
     if not small or not (below or denominator > 1):
         return []
     for position, factor in enumerate(above):
@@ -106,6 +117,15 @@ def _trailing(above: list[Formula], below: list[Formula], denominator: int) -> l
             has_root = any(p.op == "pow" and p.args[1] == HALF for p in terms(factor))
             return [] if has_root else above[position:]
     return []
+
+
+def _is_algebraic(formula: Formula) -> bool:
+    return not any(part.op == "call" or part == E for part in walk(formula))
+
+
+def _has_only_bare_sums(formula: Formula) -> bool:
+    plain = all(part.args[0].op == "obs" for part in walk(formula) if part.op == "sum")
+    return plain and formula.op in ("sum", "add")
 
 
 def _factors_written(number: int, parts: list[Formula]) -> Formula:
@@ -125,4 +145,6 @@ def _factor(factor: Formula) -> Formula:
         return call("sqrt", written(base))
     if exponent.op == "add" and looks_negative(exponent):
         exponent = mul(MINUS_ONE, negative(exponent))
+    if exponent.op == "add" and exponent.args[0].op == "num":
+        exponent = Formula("add", (*exponent.args[1:], exponent.args[0]))
     return node("pow", written(base), written(exponent))

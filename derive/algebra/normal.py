@@ -21,6 +21,7 @@ from derive.notation.tree import (
     call,
     node,
     num,
+    walk,
 )
 
 _LARGEST_POWER_IN_BITS = 2000
@@ -143,7 +144,8 @@ def power(base: Formula, exponent: Formula) -> Formula:
         inner_base, inner = base.args
         # A base with a fractional or symbolic exponent is not negative.
         if is_integer(exponent) or not is_integer(inner):
-            return power(inner_base, mul(inner, exponent))
+            scale = times_each if exponent.op == "num" else mul
+            return power(inner_base, scale(exponent, inner))
     elif base.op == "mul" and is_integer(exponent):
         return mul(*(power(factor, exponent) for factor in base.args))
     elif base.op == "indicator" and exponent.op == "num" and exponent.value > 0:
@@ -277,4 +279,11 @@ def depends(formula: Formula, variable: Formula) -> bool:
         return False
     return formula == variable or (
         formula.op != "named" and any(depends(arg, variable) for arg in formula.args)
+    )
+
+
+def is_singular(formula: Formula) -> bool:
+    """It divides by zero or takes the logarithm of zero."""
+    return any(
+        (part.op == "pow" or part.is_call("log")) and part.args[0] == ZERO for part in walk(formula)
     )

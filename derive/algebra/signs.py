@@ -15,6 +15,7 @@ from derive.algebra.normal import (
     divide,
     factors,
     is_integer,
+    is_singular,
     mul,
     negative,
     power,
@@ -22,15 +23,22 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
-from derive.notation.tree import MINUS_ONE, ONE, SIZE, STATISTICS, ZERO, Formula, num, walk
+from derive.notation.tree import MINUS_ONE, ONE, SIZE, STATISTICS, ZERO, Formula, num, walk, weight
 from derive.notation.value import Point
 
-_EFFORT = 4
+# A search for a proof is this many ideas deep, and tries them on this many sums, none longer.
+_EFFORT, _MOST_ATTEMPTS, _LONGEST_SUM = 4, 16, 160
 _SETTLED = (Sign.POSITIVE, Sign.NEGATIVE, Sign.ZERO)
 _ODD_AND_INCREASING = ("sign", "sinh", "tanh", "atan", "asinh", "erf", "asin", "atanh")
 
 
-def sign(formula: Formula, facts: Facts, effort: int = _EFFORT) -> Sign:
+def sign(formula: Formula, facts: Facts) -> Sign:
+    facts.attempts_left = _MOST_ATTEMPTS
+    found = facts.signs[formula] = _sign(formula, facts, _EFFORT)
+    return found
+
+
+def _sign(formula: Formula, facts: Facts, effort: int) -> Sign:
     found = facts.signs.get(formula)
     if found is None:
         found = facts.interval(formula).sign
@@ -39,7 +47,7 @@ def sign(formula: Formula, facts: Facts, effort: int = _EFFORT) -> Sign:
         if found not in _SETTLED:
             found &= facts.stated_sign(formula)
         found = found or Sign.UNKNOWN  # Conditions that contradict each other prove nothing.
-        if effort == _EFFORT or found in _SETTLED:
+        if found in _SETTLED:
             facts.signs[formula] = found
     return found
 
@@ -67,9 +75,13 @@ def _by_structure(formula: Formula, facts: Facts, effort: int) -> Sign:
     args = formula.args
     match formula.op:
         case "mul":
-            return reduce(Sign.times, (sign(arg, facts, effort) for arg in args))
+            switches = [arg.args[0] for arg in args if arg.op == "indicator"]
+            if switches and effort:
+                rest = mul(*(arg for arg in args if arg.op != "indicator"))
+                return _sign(rest, facts.assuming(*switches), effort - 1) | Sign.ZERO
+            return reduce(Sign.times, (_sign(arg, facts, effort) for arg in args))
         case "pow":
-            base = sign(args[0], facts, effort)
+            base = _sign(args[0], facts, effort)
             if is_integer(args[1]) and args[1].value % 2:
                 result = base
             else:
@@ -78,25 +90,29 @@ def _by_structure(formula: Formula, facts: Facts, effort: int) -> Sign:
         case "add":
             return _of_sum(formula, facts, effort)
         case "sum" | "mean" | "named" | "smallest" | "largest" | "median" | "order" | "at":
-            body = sign(args[0], facts, effort)
+            body = _sign(args[0], facts, effort)
             return Sign.UNKNOWN if body is Sign.NONZERO else body
         case "call" if formula.value == "log":
-            return sign(subtract(args[0], ONE), facts, effort)
+            return _sign(subtract(args[0], ONE), facts, effort)
         case "call" if formula.value == "abs":
-            return Sign.NONNEGATIVE if Sign.ZERO in sign(args[0], facts, effort) else Sign.POSITIVE
+            return Sign.NONNEGATIVE if Sign.ZERO in _sign(args[0], facts, effort) else Sign.POSITIVE
         case "call" if formula.value in _ODD_AND_INCREASING:
-            return sign(args[0], facts, effort)
+            return _sign(args[0], facts, effort)
         case "call" if formula.value in ("gamma", "beta", "polygamma"):
             odd_order = formula.value != "polygamma" or args[0] == ONE
-            if odd_order and all(sign(arg, facts, effort) is Sign.POSITIVE for arg in args):
+            if odd_order and all(_sign(arg, facts, effort) is Sign.POSITIVE for arg in args):
                 return Sign.POSITIVE
     return Sign.UNKNOWN
 
 
 def _of_sum(formula: Formula, facts: Facts, effort: int) -> Sign:
     found = facts.stated_sign(formula)
-    if found.direction or found is Sign.ZERO or not effort or _changes_sign(formula, facts):
+    if found.direction or found is Sign.ZERO or _changes_sign(formula, facts):
         return found
+    found &= reduce(Sign.plus, (_sign(term, facts, effort) for term in formula.args))
+    if found.direction or not effort or not facts.attempts_left or weight(formula) > _LONGEST_SUM:
+        return found
+    facts.attempts_left -= 1
     for evidence in _evidence(formula, facts, effort):
         found &= evidence
         if found.direction or found is Sign.ZERO:
@@ -105,16 +121,17 @@ def _of_sum(formula: Formula, facts: Facts, effort: int) -> Sign:
 
 
 def _evidence(formula: Formula, facts: Facts, effort: int) -> Iterator[Sign]:
-    yield reduce(Sign.plus, (sign(term, facts, effort) for term in formula.args))
     body = as_one_sum(formula)
     if body:
-        yield sign(Formula("sum", (body,)), facts, effort - 1)
+        yield _sign(Formula("sum", (body,)), facts, effort - 1)
     factored = factor(formula)
     if factored.op != "add":
-        yield sign(factored, facts, effort - 1)
+        yield _sign(factored, facts, effort - 1)
     yield _by_increasing_function(formula, facts, effort - 1)
     yield _by_cauchy_schwarz(formula, facts, effort - 1)
     for variable in _variables(formula):
+        if not facts.attempts_left:
+            return
         yield _by_cases(formula, variable, facts, effort - 1)
         yield from _by_monotonicity(formula, variable, facts, effort - 1)
     yield _by_squares(formula, facts, effort - 1)
@@ -168,8 +185,7 @@ def _put(formula: Formula, variable: Formula, value: Formula) -> Formula | None:
             return None
         table = {statistic: statistic for statistic in statistics} | table
     result = substitute(formula, table)
-    singular = any(n.op in ("pow", "call") and n.args[0] == ZERO for n in walk(result))
-    return None if singular or _cancels_a_pole(formula, table) else result
+    return None if is_singular(result) or _cancels_a_pole(formula, table) else result
 
 
 def _cancels_a_pole(formula: Formula, table: dict[Formula, Formula]) -> bool:
@@ -189,7 +205,7 @@ def _by_cases(formula: Formula, variable: Formula, facts: Facts, effort: int) ->
             for n in walk(case)
             if n.op == "indicator" and not n.names and not n.uses_data
         }
-        found |= sign(substitute(case, decided), facts, effort)
+        found |= _sign(substitute(case, decided), facts, effort)
     return found or Sign.UNKNOWN
 
 
@@ -208,7 +224,7 @@ def _by_monotonicity(
         slope = derivative(formula, variable)
     except NotDifferentiable:
         return
-    slope_sign = sign(slope, facts, effort)
+    slope_sign = _sign(slope, facts, effort)
     if not slope_sign.direction:
         return
     for bounds, side in ((lower, Sign.POSITIVE), (upper, Sign.NEGATIVE)):
@@ -219,11 +235,11 @@ def _by_monotonicity(
             at_bound = _put(formula, variable, bound.value)
             if at_bound is not None:
                 change = slope_sign.times(side if bound.strict else side | Sign.ZERO)
-                yield sign(at_bound, facts, effort).plus(change)
+                yield _sign(at_bound, facts, effort).plus(change)
 
 
 def _is_tightest(bound: Bound, bounds: tuple[Bound, ...], side: Sign, facts: Facts) -> bool:
-    gaps = (sign(subtract(bound.value, other.value), facts, 0) for other in bounds)
+    gaps = (_sign(subtract(bound.value, other.value), facts, 0) for other in bounds)
     return all(side.flipped not in gap for gap in gaps)
 
 
@@ -240,10 +256,10 @@ def _by_increasing_function(formula: Formula, facts: Facts, effort: int) -> Sign
                 if (
                     a.args[:-1] == b.args[:-1] == (ONE,) * falls
                     and add(scale, divide(second, b)) == ZERO
-                    and all(sign(g.args[-1], facts, effort).direction > 0 for g in (a, b))
+                    and all(_sign(g.args[-1], facts, effort).direction > 0 for g in (a, b))
                 ):
                     gap = subtract(a.args[-1], b.args[-1])
-                    return sign(mul(scale, negative(gap) if falls else gap), facts, effort)
+                    return _sign(mul(scale, negative(gap) if falls else gap), facts, effort)
     return Sign.UNKNOWN
 
 
@@ -255,10 +271,12 @@ def _by_squares(formula: Formula, facts: Facts, effort: int) -> Sign:
             for part in factors(term)
             if part.op != "pow" or not is_integer(part.args[1])
         )
-        direction = sign(term, facts, effort).direction if has_root else 0
+        direction = _sign(term, facts, effort).direction if has_root else 0
         if direction:
             rest = subtract(formula, term)
-            margin = sign(factor(subtract(power(term, num(2)), power(rest, num(2)))), facts, effort)
+            margin = _sign(
+                factor(subtract(power(term, num(2)), power(rest, num(2)))), facts, effort
+            )
             if Sign.NEGATIVE not in margin:
                 result = margin | Sign.POSITIVE
                 return result if direction > 0 else result.flipped
@@ -279,7 +297,7 @@ def _by_cauchy_schwarz(formula: Formula, facts: Facts, effort: int) -> Sign:
             bodies = {base: base.args[0] if base.args else ONE for base in exponents}
             balanced = mul(*(power(bodies[base], k) for base, k in exponents.items())) == ONE
             weights = next(bodies[base] for base, k in exponents.items() if k == ONE)
-            if balanced and sign(weights, facts, effort).direction:
+            if balanced and _sign(weights, facts, effort).direction:
                 rest = add(*(term for term in formula.args if term not in (small, large)))
-                return (sign(large, facts, effort) | Sign.ZERO).plus(sign(rest, facts, effort))
+                return (_sign(large, facts, effort) | Sign.ZERO).plus(_sign(rest, facts, effort))
     return Sign.UNKNOWN

@@ -1,11 +1,15 @@
 """Sums over the observations as statistics: opened to free the parameters, and tidied."""
 
+from functools import partial
+
 from derive.algebra.expansion import expand
 from derive.algebra.facts import Facts
 from derive.algebra.normal import (
     add,
     base_and_exponent,
+    depends,
     factors,
+    is_singular,
     looks_negative,
     mul,
     negative,
@@ -18,7 +22,7 @@ from derive.algebra.normal import (
     transform,
 )
 from derive.algebra.powers import split_logs, split_powers
-from derive.notation.tree import ONE, SIZE, ZERO, Formula, node, walk
+from derive.notation.tree import ONE, SIZE, STATISTICS, ZERO, Formula, node, walk
 
 
 def total_of_terms(body: Formula) -> Formula:
@@ -36,22 +40,27 @@ def open_sums(formula: Formula, facts: Facts, name: str | None = None) -> Formul
             return part
         body = split_powers(split_logs(part.args[0], facts, name), facts)
         body = expand(body, Formula("sym", (), name) if name else None)
-        summands = (_of_binary(term, facts) for term in terms(body))
+        summands = (part for term in terms(body) for part in terms(_of_binary(term, facts, name)))
         return add(*(_total_with_exponents_split(term) for term in summands))
 
     return transform(formula, opened)
 
 
-def _of_binary(term: Formula, facts: Facts) -> Formula:
-    """Where d is 0 or 1, d^2 is d and d(1 - d) is 0."""
-    for variable, choices in facts.choices.items():
-        if variable.op == "obs" and set(choices) == {ZERO, ONE}:
-            at = [{p: substitute(p, {variable: d}) for p in factors(term)} for d in (ZERO, ONE)]
-            rest, own = split(term, lambda p: p.indexed and at[0][p].op == at[1][p].op == "num")  # noqa: B023
-            off, on = (substitute(own, {variable: d}) for d in (ZERO, ONE))
-            if ZERO in (off, on):
-                term = mul(rest, add(mul(off, subtract(ONE, variable)), mul(on, variable)))
+def _of_binary(term: Formula, facts: Facts, name: str | None) -> Formula:
+    """Where d is 0 or 1: d^2 is d, d(1 - d) is 0, and g(d) is (1 - d) g(0) + d g(1)."""
+    for d, choices in facts.choices.items():
+        if d.op != "obs" or set(choices) != {ZERO, ONE} or not depends(term, d):
+            continue
+        rest, own = split(term, partial(_holds_only, d))
+        off, on = (substitute(own, {d: value}) for value in (ZERO, ONE))
+        if (ZERO in (off, on) or name in own.names) and not is_singular(add(off, on)):
+            return add(mul(rest, off, subtract(ONE, d)), mul(rest, on, d))
     return term
+
+
+def _holds_only(column: Formula, formula: Formula) -> bool:
+    parts = {part for part in walk(formula) if part.op == "obs" or part.op in STATISTICS}
+    return parts == {column}
 
 
 def _total_with_exponents_split(term: Formula) -> Formula:
@@ -68,9 +77,9 @@ def _total_with_exponents_split(term: Formula) -> Formula:
     return mul(*outside, total(mul(*inside)))
 
 
-def with_means(formula: Formula) -> Formula:
-    """Write each sum of x_i as n times the mean. `normal` undoes it."""
-    sums = (n for n in walk(formula) if n.op == "sum" and n.args[0].op == "obs")
+def with_means(formula: Formula, every: bool = False) -> Formula:
+    """Write each sum of x_i (or `every` sum) as n times the mean. `normal` undoes it."""
+    sums = (n for n in walk(formula) if n.op == "sum" and (every or n.args[0].op == "obs"))
     return substitute(formula, {n: mul(SIZE, node("mean", *n.args)) for n in sums})
 
 

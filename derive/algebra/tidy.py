@@ -15,6 +15,7 @@ from derive.algebra.normal import (
     looks_negative,
     mul,
     negative,
+    normal,
     power,
     split,
     substitute,
@@ -69,8 +70,10 @@ def tidy(formula: Formula, facts: Facts, cells: tuple[Formula, ...] = ()) -> For
     forms = [formula, _compact(formula, facts, cells)]
     for form in list(forms):
         means = with_means(form)
-        if means != form:
+        if means != form and SIZE in walk(form):
             forms.append(_compact(means, facts, ()))
+    if any(n.op == "pow" and n.args[1] == HALF and n.args[0].op == "add" for n in walk(formula)):
+        forms.insert(0, normal(_compact(with_means(formula, every=True), facts, ())))
     if min(map(length, forms)) > _SHORT and any(_has_brackets(n) for n in walk(formula)):
         forms.append(_compact(with_means(expand(open_sums(formula, facts))), facts, ()))
     return with_plain_means(shortest(*forms))

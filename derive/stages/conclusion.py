@@ -44,9 +44,11 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
         conditions=tuple(statement(proviso, search) for proviso in provisos),
     )
     if outcome is Outcome.NO_MAXIMUM:
-        return solution
+        return replace(solution, certainty=Certainty.PROVED, conditions=())
     if outcome is Outcome.NOT_IDENTIFIABLE:
-        return _unidentified(search, values, solution)
+        return _unidentified(
+            search, values, replace(solution, certainty=Certainty.PROVED, conditions=())
+        )
 
     estimators = {name: written(with_plain_means(value)) for name, value in values.items()}
     if not ending:
@@ -128,7 +130,8 @@ def _ties(search: Search, values: dict[str, Formula]) -> dict[str, tuple[Formula
 
 def _needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
     """Without those that the others imply."""
-    kept = list(dict.fromkeys(provisos))
+    shorter = dict.fromkeys(map(search.tidy_with_sums, provisos)) if search.cells else provisos
+    kept = [p for p in dict.fromkeys(shorter) if not is_positive(p, search.model.facts)]
     for proviso in reversed(kept[:] if len(kept) > 1 else []):
         others = (rel(other, ">", num(0)) for other in kept if other is not proviso)
         if len(kept) <= _MOST_PROVISOS_COMPARED and is_positive(

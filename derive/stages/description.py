@@ -18,8 +18,8 @@ def describe(model: Model) -> Iterator[Step]:
         {
             "first": node("at", first, ONE),
             "last": node("at", first, SIZE),
-            "responses": tuple(map(obs, model.responses)),
-            "covariates": tuple(map(obs, model.covariates)),
+            "responses": tuple(map(sym, model.responses)),
+            "covariates": tuple(map(sym, model.covariates)),
             "several": len(model.columns) > 1,
             "discrete": model.discrete,
             "contribution": model.contribution,

@@ -1,6 +1,6 @@
 """The third stage: the logarithm of one observation, rule by rule, and then its sum."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from derive.algebra.expansion import expand, linear_parts
@@ -36,7 +36,6 @@ from derive.notation.tree import (
     equal,
     node,
     pairs,
-    sym,
     walk,
 )
 from derive.notation.value import Point
@@ -60,7 +59,7 @@ def take_logarithm(model: Model, facts: Facts, points: Sequence[Point]) -> Logar
     if is_table(model):
         start = [Term(cell.count, cell.value) for cell in cells]
         lines, parts = _take_apart(log_likelihood, start, facts, show_start=True)
-        result = _by_logarithm(parts)
+        result = _by_logarithm(add(*map(_value, parts)), lambda part: part.is_call("log"))
         lines += chain(lines[-1].formula, written(result, in_order=True))[1:]
         step = Step(Stage.LOGARITHM, "log_of_table", {}, tuple(lines), Layout.CHAIN)
         indicators = {cell.count: cell.count.args[0].args[0] for cell in cells}
@@ -69,15 +68,21 @@ def take_logarithm(model: Model, facts: Facts, points: Sequence[Point]) -> Logar
     one, log_density = _of_one_observation(model, facts)
     summands = [_summed(term, model) for term in terms(log_density)]
     result = substitute(add(*summands), {cell.count.args[0]: cell.count for cell in cells})
+    forms = [written(result, in_order=True)]
+    gathered = _by_logarithm(
+        result, lambda part: part.is_call("log") and mentions(part, model.parameters)
+    )
+    if len(terms(gathered)) < len(terms(result)):
+        result = gathered
+        forms.append(written(result, in_order=True))
     general = node("sum", call("log", model.indexed(model.density_symbol)))
     summed = Step(
         Stage.LOGARITHM,
         "log_sum",
         {
-            "columns": tuple(map(sym, model.columns)),
             "constant_terms": any(not t.indexed for t in terms(log_density) if t != ZERO),
         },
-        chain(equal(log_likelihood, general), written(result, in_order=True)),
+        chain(equal(log_likelihood, general), *forms),
         Layout.CHAIN,
     )
     # The plain x of the first step is tried at more than one observation.
@@ -132,14 +137,20 @@ def _value(part: Term) -> Formula:
     return mul(part.coefficient, log(body)) if part.logged else times_each(part.coefficient, body)
 
 
-def _by_logarithm(parts: list[Term]) -> Formula:
-    """Each logarithm once, with all the counts that multiply it."""
+def _by_logarithm(formula: Formula, is_key: Callable[[Formula], bool]) -> Formula:
+    """Each of these logarithms once, with all that multiplies it."""
     groups: dict[Formula, list[Formula]] = {}
-    for term in terms(add(*map(_value, parts))):
-        counts, rest = split(term, lambda part: not part.uses_data and part.op != "num")
-        groups.setdefault(rest, []).append(counts)
-    ordered = sorted(groups.items(), key=lambda group: not group[0].names)
-    return add(*(mul(factor(add(*counts)), rest) for rest, counts in ordered))
+    for term in terms(formula):
+        coefficient, key = split(term, is_key)
+        groups.setdefault(term if key == ONE else key, []).append(
+            ONE if key == ONE else coefficient
+        )
+    return add(
+        *(
+            mul(factor(add(*parts)) if len(parts) > 1 else parts[0], key)
+            for key, parts in groups.items()
+        )
+    )
 
 
 def _summed(term: Formula, model: Model) -> Formula:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from derive.algebra.layout import written
 from derive.errors import OutOfTime
 from derive.judge.samples import draw_points
 from derive.model.model import Model
@@ -12,7 +11,7 @@ from derive.stages.arguments.angle import angle
 from derive.stages.arguments.candidates import candidates
 from derive.stages.arguments.constrained import eliminate, lagrange
 from derive.stages.arguments.flat import flat
-from derive.stages.arguments.identifiability import find_combinations, unidentified
+from derive.stages.arguments.identifiability import hold_redundant, unidentified
 from derive.stages.arguments.implicit import implicit
 from derive.stages.arguments.kink import kink
 from derive.stages.arguments.least_squares import least_squares
@@ -33,7 +32,7 @@ from derive.stages.profile import advance
 from derive.stages.score import differentiate
 from derive.stages.search import Ending, Move, Search, interior_facts
 from derive.stages.verification import Claim, Unverified
-from derive.steps import Outcome, Slots, Solution, Stage, Step
+from derive.steps import Outcome, Solution, Stage, Step
 
 MOVES: tuple[Callable[[Search], Iterator[Move]], ...] = (
     lagrange,
@@ -93,7 +92,9 @@ class _Run:
     def finish(self) -> Solution:
         search = self._open()
         while search.remaining and (move := _best_move(search)):
-            self.accept(move.claims)
+            # Later equations use this result, so all that leads to it has to come before them.
+            early = not move.stationary and len(move.values) < len(search.remaining)
+            self.accept(claim.in_stage(Stage.SOLVE) if early else claim for claim in move.claims)
             search, claims = advance(search, move)
             self.accept(claims)
         ending = None
@@ -124,15 +125,9 @@ class _Run:
         search = Search(
             model, log_density, log_likelihood, model.parameters, scores, constraints, points, facts
         )
-        combinations = find_combinations(search)
-        if not combinations:
-            return search
-        slots: Slots = {
-            "combinations": tuple(map(written, combinations)),
-            "several": len(combinations) > 1,
-        }
-        self.add([Step(Stage.SOLVE, "combination", slots)])
-        return replace(search, combinations=combinations)
+        search, steps = hold_redundant(search)
+        self.add(steps)
+        return search
 
 
 def _best_move(search: Search) -> Move | None:

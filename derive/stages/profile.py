@@ -6,11 +6,11 @@ from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand
 from derive.algebra.facts import Facts
 from derive.algebra.interval import Sign
-from derive.algebra.normal import normal, substitute, subtract
+from derive.algebra.normal import add, normal, substitute, subtract, terms
 from derive.algebra.powers import split_logs, split_powers
 from derive.algebra.sums import open_sums
-from derive.algebra.tidy import shortest
-from derive.notation.tree import Formula, apply, call, equal, node, sym, weight
+from derive.algebra.tidy import factored, shortest
+from derive.notation.tree import SIZE, Formula, apply, call, equal, node, sym, weight
 from derive.stages.constraints import Constraint, mentions
 from derive.stages.score import Score, collect_score, is_inside_a_sum
 from derive.stages.search import Move, Search
@@ -29,7 +29,8 @@ def put_in(formula: Formula, name: str, value: Formula, facts: Facts) -> Formula
     if is_inside_a_sum(opened, name):
         return plain
     apart = split_logs(split_powers(substitute(opened, {sym(name): value}), facts), facts)
-    return shortest(plain, apart, expand(apart))
+    termwise = add(*(shortest(term, factored(term, facts)) for term in terms(apart)))
+    return shortest(plain, apart, expand(apart), termwise)
 
 
 def profile(search: Search) -> Formula:
@@ -46,7 +47,7 @@ def advance(search: Search, move: Move) -> tuple[Search, tuple[Claim, ...]]:
     remaining = tuple(name for name in search.remaining if name not in move.values)
     independent = search.is_independent(move)
     short = {name: search.tidy(value) for name, value in move.values.items()} if independent else {}
-    settled = [name for name, value in short.items() if weight(value) > _LONGEST_VALUE_PUT_IN]
+    settled = [name for name, value in short.items() if not _is_short(value)]
     values = {**move.values, **{n: normal(v) for n, v in short.items() if n not in settled}}
     after = replace(
         search,
@@ -61,16 +62,24 @@ def advance(search: Search, move: Move) -> tuple[Search, tuple[Claim, ...]]:
         return after, ()
     if not (independent or move.stationary):
         return _differentiated_again(after)
+
+    def in_counts(formula: Formula) -> Formula:
+        return substitute(formula, {SIZE: add(*search.cells)}) if search.cells else formula
+
     scores = {}
     for name in (name for name in remaining if name in search.scores):
         slope = search.scores[name].whole
         for solved, value in values.items():
             if not independent:
-                slope = put_in(slope, solved, value, after.facts)
+                slope = put_in(in_counts(slope), solved, in_counts(value), after.facts)
             elif solved not in settled:
                 slope = substitute(slope, {sym(solved): value})
         scores[name] = collect_score(slope, name, after.facts)
     return replace(after, scores=scores), ()
+
+
+def _is_short(value: Formula) -> bool:
+    return weight(value) <= _LONGEST_VALUE_PUT_IN and value.op != "median"
 
 
 def _projected(search: Search, move: Move, remaining: tuple[str, ...]) -> tuple[Constraint, ...]:

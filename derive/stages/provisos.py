@@ -13,12 +13,11 @@ from derive.algebra.normal import (
     mul,
     negative,
     power,
-    terms,
 )
 from derive.algebra.signs import sign
 from derive.algebra.sums import with_plain_means
 from derive.algebra.tidy import factored
-from derive.notation.tree import TWO, ZERO, Formula, rel
+from derive.notation.tree import TWO, ZERO, Formula, obs, rel, walk
 from derive.stages.constraints import inequality
 from derive.stages.search import Search
 from derive.steps import Slots
@@ -55,8 +54,7 @@ def statement(proviso: Formula, search: Search) -> Formula:
     base, exponent = base_and_exponent(proviso)
     if exponent == TWO:
         return rel(written(base), "!=", ZERO)
-    shorter = search.tidy(proviso) if search.cells and len(terms(proviso)) > 1 else proviso
-    return inequality(with_plain_means(shorter))
+    return inequality(with_plain_means(search.tidy(proviso) if proviso.op == "call" else proviso))
 
 
 def proviso_slots(provisos: Sequence[Formula], search: Search) -> Slots:
@@ -77,7 +75,10 @@ def _column_that_must_vary(proviso: Formula, search: Search) -> Formula | None:
     ):
         return None
     point = search.points[0]
-    for column, values in point.data.items():
+    inputs = (proviso, *(value for name, value in search.values.items() if name in proviso.names))
+    columns = {part.value for formula in inputs for part in walk(formula) if part.op == "obs"}
+    for column in columns if len(columns) == 1 else ():
+        values = point.data[column]
         low, high = min(values), max(values)
 
         def holds(sample: list[float], column: str = column) -> bool:
@@ -90,5 +91,5 @@ def _column_that_must_vary(proviso: Formula, search: Search) -> Formula | None:
             and holds([low] + [high] * rest)
             and holds([low] * rest + [high])
         ):
-            return Formula("obs", (), column)
+            return obs(column)
     return None

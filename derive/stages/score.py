@@ -9,11 +9,10 @@ from derive.algebra.facts import Facts
 from derive.algebra.layout import join, written
 from derive.algebra.normal import add, looks_negative, terms
 from derive.algebra.sums import open_sums
-from derive.algebra.tidy import factored, length, shortest
+from derive.algebra.tidy import factored, shortest
 from derive.model.model import Model
 from derive.notation.tree import ZERO, Formula, apply, call, equal, node, sym, walk
 from derive.notation.value import Point
-from derive.stages.likelihood import chain
 from derive.stages.verification import Claim
 from derive.steps import Line, Slots, Stage, Step
 
@@ -57,13 +56,9 @@ def differentiate(
         except NotDifferentiable:
             continue
         score = scores[name] = collect_score(add(*slopes), name, facts)
-        forms = [_term_by_term(terms(log_likelihood), slopes)]
-        if length(score.whole) < length(score.collected) or score.whole == score.collected:
-            forms.append(written(score.whole, in_order=True))
-        forms.append(written(score.collected, in_order=True))
-        sides = [line.formula.args[1] for line in chain(equal(partial(name), forms[0]), *forms[1:])]
-        if len(sides) == 3:
-            del sides[1]
+        with_zeros = score.collected != score.whole
+        first = _term_by_term(terms(log_likelihood), slopes, with_zeros)
+        sides = dict.fromkeys((first, written(score.collected, in_order=True)))
         lines.append(Line(equal(partial(name), *sides)))
     if not lines:
         return [], scores
@@ -75,7 +70,9 @@ def differentiate(
     return [Claim(Step(Stage.SCORE, "score", slots, tuple(lines)), points).verified()], scores
 
 
-def _term_by_term(summands: tuple[Formula, ...], slopes: list[Formula]) -> Formula:
+def _term_by_term(
+    summands: tuple[Formula, ...], slopes: list[Formula], with_zeros: bool
+) -> Formula:
     zeros = slopes.count(ZERO)
     if zeros == len(slopes):
         return ZERO
@@ -85,6 +82,6 @@ def _term_by_term(summands: tuple[Formula, ...], slopes: list[Formula]) -> Formu
             if slope == ZERO and position and looks_negative(term)
             else written(slope, True)
             for position, (term, slope) in enumerate(zip(summands, slopes, strict=True))
-            if slope != ZERO or zeros <= _MOST_ZEROS_SHOWN
+            if slope != ZERO or (with_zeros and zeros <= _MOST_ZEROS_SHOWN)
         ]
     )

@@ -40,7 +40,6 @@ class Move:
     stationary: bool = False
     """The derivative vanishes there, so the other derivatives may simply be evaluated there."""
     argued: bool = True
-    irregular: bool = False
     ties: Mapping[str, tuple[Formula, Formula]] = field(default_factory=dict)
     """Intervals of values that may be equally good."""
     flat: bool = False
@@ -113,6 +112,15 @@ class Search:
             name = next(name for name, value in pending.items() if not mentions(value, pending))
             ordered[name] = pending.pop(name)
         return ordered
+
+    @cached_property
+    def entangled(self) -> tuple[str, ...]:
+        """The remaining parameters, and the solved ones that follow them."""
+        names = set(self.remaining)
+        for name, value in self.values.items():
+            if mentions(value, names):
+                names.add(name)
+        return tuple(name for name in self.model.parameters if name in names)
 
     @cached_property
     def facts(self) -> Facts:
@@ -196,7 +204,7 @@ class Search:
             n for term in terms(self.log_likelihood) if name in term.names for n in term.names
         }
         return tuple(
-            equal(sym(other), hat(other) if other in self.settled else self.show(self.tidy(value)))
+            hat(other) if other in self.settled else equal(sym(other), self.show(self.tidy(value)))
             for other, value in self.values.items()
             if other in needed or not self.is_enveloped
         )

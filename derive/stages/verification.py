@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from derive.judge.verdict import Truth, judge
 from derive.notation.tree import Formula, walk
 from derive.notation.value import Point
-from derive.steps import Step
+from derive.steps import Stage, Step
 
 # Derivatives are checked by differences, which are less exact than plain evaluation.
 _TOLERANCE_WITH_DERIVATIVES = 1e-6
@@ -35,6 +35,9 @@ class Claim:
     """What its sentence asserts."""
     lines_hold: bool = True
     """False for equations whose solution is not at hand; `implied` then stands for them."""
+
+    def in_stage(self, stage: Stage) -> "Claim":
+        return replace(self, step=replace(self.step, stage=stage))
 
     def verified(self) -> Step:
         for statement in self.step.formulas if self.lines_hold else ():

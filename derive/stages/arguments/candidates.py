@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from derive.algebra.derivative import NotDifferentiable, derivative
-from derive.algebra.normal import normal
+from derive.algebra.normal import is_singular, normal, subtract
 from derive.algebra.signs import is_nonnegative
-from derive.notation.tree import Formula, apply, call, equal, node, rel, sym, walk
+from derive.notation.tree import ZERO, Formula, apply, call, equal, node, rel, sym
 from derive.stages.arguments.equation import context
 from derive.stages.constraints import mentions, moving_support
 from derive.stages.profile import put_in
@@ -25,29 +25,26 @@ def candidates(search: Search) -> Iterator[Move]:
     values = listed or _ends_if_convex(name, search)
     if not 1 < len(values) <= _MOST_CANDIDATES or any(mentions(v, [name]) for v in values):
         return
-    heights = [search.plain(put_in(search.log_likelihood, name, v, search.facts)) for v in values]
-    if any(
-        part.op in ("call", "pow", "div") and normal(part.args[-1]) == Formula("num", (), 0)
-        for h in heights
-        for part in walk(h)
-    ):
-        return  # A candidate with likelihood zero has no finite height to compare.
+    heights = [put_in(search.log_likelihood, name, value, search.facts) for value in values]
+    if any(map(is_singular, heights)):
+        return  # A candidate that can have likelihood zero has no finite height to compare.
     symbols = [call("log", apply("L", search.show(value))) for value in values]
     pieces = []
     for k, value in enumerate(values):
-        rivals = range(k + 1, len(values)) if k + 1 < len(values) else range(k)
-        wins = [rel(heights[k], ">=", heights[j]) for j in rivals]
-        pieces += [search.show(value), wins[0] if len(wins) == 1 else node("and", *wins)]
+        leads = (search.tidy(subtract(heights[k], rival)) for rival in heights[k + 1 :])
+        wins = [rel(lead, ">=", ZERO) for lead in leads]
+        pieces += [value, wins[0] if len(wins) == 1 else node("and", *wins)]
     best = node("cases", *pieces)
     lines = tuple(
-        Line(equal(symbol, height)) for symbol, height in zip(symbols, heights, strict=True)
+        Line(equal(symbol, search.plain(height)))
+        for symbol, height in zip(symbols, heights, strict=True)
     )
     slots = context(name, search) | {"listed": bool(listed)}
     claims = (
         Claim(Step(Stage.SOLVE, "candidates", slots, lines), search.points),
         Claim(Step(Stage.MAXIMUM, "best_candidate", slots)),
     )
-    yield Move({name: normal(best)}, claims, irregular=True)
+    yield Move({name: normal(best)}, claims)
 
 
 def _ends_if_convex(name: str, search: Search) -> tuple[Formula, ...]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from derive.algebra.expansion import collect
 from derive.algebra.factoring import factor
-from derive.algebra.interval import Sign
 from derive.algebra.normal import (
     add,
     base_and_exponent,
@@ -19,7 +18,7 @@ from derive.algebra.normal import (
 )
 from derive.algebra.signs import sign
 from derive.algebra.tidy import factored
-from derive.notation.tree import MINUS_ONE, ONE, ZERO, Formula, equal, sym
+from derive.notation.tree import MINUS_ONE, ONE, ZERO, Formula, equal, num, sym, weight
 from derive.stages.provisos import provisos_for
 from derive.stages.search import Search
 from derive.steps import Line, Slots
@@ -50,8 +49,8 @@ def clear(score: Formula, name: str, search: Search) -> Cleared | None:
     for part in list(kept):
         base, exponent = base_and_exponent(part)
         if looks_negative(exponent):
-            kept.append(power(base, mul(exponent, Formula("num", (), -2))))
-            dropped.append(power(base, mul(exponent, Formula("num", (), 2))))
+            kept.append(power(base, mul(exponent, num(-2))))
+            dropped.append(power(base, mul(exponent, num(2))))
     numerator, multiplier = mul(*kept), divide(ONE, mul(*dropped))
     provisos = provisos_for(divide(ONE, multiplier), facts)
     if (
@@ -70,19 +69,21 @@ def by_kernel(numerator: Formula, name: str) -> dict[Formula, Formula]:
     return {kernel: c for kernel, c in parts.items() if factor(c) != ZERO}
 
 
-def from_kernels(parts: dict[Formula, Formula], search: Search) -> Formula:
+def from_kernels(
+    parts: dict[Formula, Formula], search: Search, descending: bool = False
+) -> Formula:
     """The polynomial with each coefficient in its shortest form."""
-    return add(*(mul(signed_tidy(c, search), kernel) for kernel, c in parts.items()))
+    ordered = sorted(
+        parts.items(), key=lambda part: weight(part[0]) + (part[0] != ONE), reverse=descending
+    )
+    return add(*(mul(signed_tidy(c, search), kernel) for kernel, c in ordered))
 
 
 def signed_tidy(coefficient: Formula, search: Search) -> Formula:
     """With a minus sign in front, where it is negative."""
     if coefficient.op != "add":
         return coefficient
-    if looks_negative(coefficient) or sign(coefficient, search.facts, 1) in (
-        Sign.NEGATIVE,
-        Sign.NONPOSITIVE,
-    ):
+    if looks_negative(coefficient) or sign(coefficient, search.facts).direction < 0:
         return mul(MINUS_ONE, search.tidy_with_sums(negative(coefficient)))
     return search.tidy_with_sums(coefficient)
 

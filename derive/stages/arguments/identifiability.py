@@ -1,10 +1,12 @@
 """Parameters that the likelihood knows only through a combination."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.factoring import is_zero
+from derive.algebra.layout import written
 from derive.algebra.normal import (
     add,
     coefficient_and_rest,
@@ -19,10 +21,26 @@ from derive.algebra.tidy import length
 from derive.notation.tree import Formula, sym, walk
 from derive.stages.constraints import mentions
 from derive.stages.search import Ending, Search
-from derive.steps import Outcome
+from derive.steps import Outcome, Slots, Stage, Step
 
 
-def find_combinations(search: Search) -> tuple[Formula, ...]:
+def hold_redundant(search: Search) -> tuple[Search, list[Step]]:
+    """One parameter of each combination does the work of all; the others are held fixed."""
+    combinations = _find_combinations(search)
+    if not combinations:
+        return search, []
+    held = [n for c in combinations for n in [n for n in search.remaining if n in c.names][1:]]
+    slots: Slots = {
+        "combinations": tuple(map(written, combinations)),
+        "several": len(combinations) > 1,
+        "held": tuple(map(sym, held)),
+    }
+    remaining = tuple(name for name in search.remaining if name not in held)
+    search = replace(search, remaining=remaining, combinations=combinations)
+    return search, [Step(Stage.SOLVE, "combination", slots)]
+
+
+def _find_combinations(search: Search) -> tuple[Formula, ...]:
     """Each holds two or more parameters that the likelihood depends on in no other way."""
     parameters = search.model.parameters
     if len(parameters) < 2 or any(not c.sign.direction for c in search.constraints):

@@ -8,32 +8,27 @@ from derive.algebra.expansion import expand
 from derive.algebra.interval import Sign
 from derive.algebra.layout import written
 from derive.algebra.normal import (
-    add,
-    base_and_exponent,
-    divide,
-    is_integer,
-    looks_negative,
-    mul,
-    negative,
     normal,
-    power,
-    split,
     subtract,
-    terms,
-    times_each,
 )
-from derive.algebra.powers import split_logs
-from derive.algebra.signs import is_positive
-from derive.algebra.sums import with_means
-from derive.algebra.tidy import length, shortest
-from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, equal, named, node, num, sym, walk
+from derive.algebra.tidy import shortest
+from derive.notation.tree import (
+    ZERO,
+    Formula,
+    equal,
+    hat,
+    named,
+    node,
+    num,
+    sym,
+    walk,
+)
 from derive.notation.tree import replace as swap
-from derive.stages.arguments.equation import by_kernel, clear, context, multiplied
+from derive.stages.arguments.reduction import reduce_equation
 from derive.stages.arguments.unbounded import along, paths_to_ends
 from derive.stages.arguments.uniqueness import ARGUMENTS
 from derive.stages.constraints import mentions
 from derive.stages.profile import profile
-from derive.stages.score import is_inside_a_sum, partial
 from derive.stages.search import Ending, Search
 from derive.stages.verification import Claim
 from derive.steps import Certainty, Line, Outcome, Slots, Stage, Step
@@ -53,7 +48,7 @@ def implicit(search: Search) -> Ending | None:
         return None
     claims, equations, residuals = [], [], []
     for name in names:
-        claim, equation, residual = _reduce(name, search)
+        claim, equation, residual = reduce_equation(name, search)
         claims.append(claim)
         equations.append(equation)
         residuals.append(residual)
@@ -90,72 +85,6 @@ def _falls_at_the_data_bounds(search: Search) -> bool:
     return True
 
 
-def _reduce(name: str, search: Search) -> tuple[Claim, Formula, Formula]:
-    """The step, the written equation, and the derivative times a positive multiplier."""
-    score = search.scores[name].collected
-    multiplier, residual = min(_scalings(score, name, search), key=lambda pair: length(pair[1]))
-    left = add(*(term for term in terms(residual) if mentions(term, search.remaining)))
-    right = subtract(left, residual)
-    turned = _reads_better_turned(left, right)
-    if turned:
-        left, right = negative(left), negative(right)
-    if right == ZERO and any(map(looks_negative, terms(left))):
-        right = negative(add(*filter(looks_negative, terms(left))))
-        left = add(left, right)
-    equation = equal(search.show(left), search.show(right))
-    first = equal(search.show(score, in_order=True), ZERO)
-    lines = [Line(first)]
-    if equation != first:
-        line = multiplied(equation, multiplier, search)
-        lines.append(line if multiplier != ONE else Line(equation, "rearrange"))
-    # With no root at hand, what the lines claim is checked as an identity.
-    implied = [
-        equal(
-            node("mul", search.plain(multiplier), first.args[0]),
-            node("add", equation.args[turned], node("neg", equation.args[not turned])),
-        )
-    ]
-    if search.is_enveloped:
-        implied.append(equal(partial(name), first.args[0]))
-    step = Step(Stage.SOLVE, "set_to_zero", context(name, search), tuple(lines))
-    return Claim(step, search.points, tuple(implied), lines_hold=False), equation, normal(residual)
-
-
-def _scalings(score: Formula, name: str, search: Search) -> list[tuple[Formula, Formula]]:
-    """Positive multipliers, each with the product that it gives."""
-    unknown, facts = sym(name), search.facts
-    single = split(score, lambda part: part.uses_data)[0] if score.op == "mul" else ONE
-    scales = [divide(ONE, SIZE), ONE, divide(ONE, single), negative(divide(ONE, single))]
-    scales += [divide(unknown, SIZE), divide(power(unknown, TWO), SIZE)]
-    sums = [
-        part for term in terms(score) for part in term.args if part.op == "sum" and not part.names
-    ]
-    scales += [divide(ONE, part) for part in sums if not any(SIZE in t.args for t in terms(score))]
-    found = []
-    for scale in (scale for scale in dict.fromkeys(scales) if is_positive(scale, facts)):
-        scaled = split_logs(with_means(times_each(scale, score)), facts)
-        plain = times_each(scale, score)
-        forms = (plain, scaled, expand(scaled)) if scale.names or SIZE in walk(scale) else (plain,)
-        found.append((scale, shortest(*forms)))
-    cleared = None if is_inside_a_sum(score, name) else clear(score, name, search)
-    if cleared and not cleared.provisos:
-        parts = by_kernel(cleared.numerator, name)
-        degrees = {k: base_and_exponent(k)[1] for k in parts if base_and_exponent(k)[0] == unknown}
-        if len(degrees) == len(parts) - (ONE in parts) and all(map(is_integer, degrees.values())):
-            order = sorted(parts, key=lambda k: -degrees[k].value if k in degrees else 0)
-            polynomial = add(*(mul(search.tidy(divide(parts[k], SIZE)), k) for k in order))
-            if length(polynomial) <= 1.5 * min(length(form) for _, form in found):
-                return [(divide(cleared.multiplier, SIZE), polynomial)]
-    return found
-
-
-def _reads_better_turned(left: Formula, right: Formula) -> bool:
-    minus = [looks_negative(term) for side in (left, right) for term in terms(side) if term != ZERO]
-    return 2 * sum(minus) > len(minus) or (
-        2 * sum(minus) == len(minus) and looks_negative(terms(right)[0])
-    )
-
-
 def _newton(equations: Sequence[Formula], search: Search) -> Claim:
     model, unknowns = search.model, tuple(map(sym, search.remaining))
     value_letter, slope_letter = model.unused("U", "G", "F"), model.unused("J", "D", "H")
@@ -171,7 +100,7 @@ def _newton(equations: Sequence[Formula], search: Search) -> Claim:
     )
     if len(unknowns) > _MOST_UNKNOWNS_WRITTEN_OUT:
         return Claim(Step(Stage.SOLVE, "newton_in_words", slots))
-    settled = {Formula("hat", (), name): sym(name) for name in search.settled}
+    settled = {hat(name): sym(name) for name in search.settled}
     residuals = [subtract(*(normal(swap(side, settled)) for side in e.args)) for e in equations]
     lines, implied = [], []
     for j, residual in enumerate(residuals):

@@ -14,10 +14,13 @@ from derive.algebra.normal import (
     function,
     mul,
     negative,
+    split,
     subtract,
     terms,
+    times_each,
 )
 from derive.algebra.signs import is_positive, sign
+from derive.algebra.sums import total_of_terms
 from derive.notation.tree import (
     HALF,
     ONE,
@@ -33,7 +36,7 @@ from derive.notation.tree import (
     walk,
 )
 from derive.stages.arguments.equation import context
-from derive.stages.arguments.placement import case_split, place
+from derive.stages.arguments.placement import case_split, peak_at, place
 from derive.stages.constraints import mentions
 from derive.stages.score import partial
 from derive.stages.search import Move, Search
@@ -52,7 +55,7 @@ def _quantile(name: str, search: Search) -> Move | None:
     ends, unknown = search.smooth_range(name), sym(name)
     if ends is None:
         return None
-    score = search.scores[name].whole
+    score = add(*(_with_sums_split(term, name) for term in terms(search.scores[name].whole)))
     signs = {
         p for p in walk(score) if p.op == "sum" and p.args[0].is_call("sign") and name in p.names
     }
@@ -65,7 +68,7 @@ def _quantile(name: str, search: Search) -> Move | None:
         return None
     observed, level, direction = sides
     # With k values below the level, the signs of (observed - level) add up to n - 2k.
-    scale = parts[0] if direction > 0 else negative(parts[0])
+    scale = factor(parts[0] if direction > 0 else negative(parts[0]))
     share = expand(factor(mul(HALF, add(ONE, divide(parts[1], mul(SIZE, scale))))))
     facts = search.facts
     if mentions(share, search.remaining) or not all(
@@ -77,7 +80,7 @@ def _quantile(name: str, search: Search) -> Move | None:
     high = node("order", observed, add(function("floor", position), ONE))
     peak = node("median", observed) if share == HALF else low
     values = [_undo(level, value, unknown, search) for value in (peak, low, high)]
-    placement = values[0] and place(values[0], name, ends, search)
+    placement = values[0] and place(peak_at(name, values[0]), ends, search)
     if not placement or not (values[0] and values[1] and values[2]):
         return None
 
@@ -103,10 +106,17 @@ def _quantile(name: str, search: Search) -> Move | None:
     claims = (
         Claim(Step(Stage.SOLVE, "slope_by_count", slots, lines), search.points),
         Claim(Step(Stage.MAXIMUM, "quantile", slots, (result,)), search.at({name: values[0]})),
-        *case_split(values[0], name, placement, search),
+        *case_split(peak_at(name, values[0]), placement, search),
     )
     ties = {} if placement.clipped_at else {name: (values[1], values[2])}
-    return Move({name: placement.value}, claims, placement.provisos, irregular=True, ties=ties)
+    return Move({name: placement.value}, claims, placement.provisos, ties=ties)
+
+
+def _with_sums_split(term: Formula, name: str) -> Formula:
+    outside, inside = split(term, lambda part: part.op == "sum" and name in part.names)
+    if inside.op != "sum":
+        return term
+    return times_each(outside, total_of_terms(expand(inside.args[0])))
 
 
 def _sides(gap: Formula, name: str, search: Search) -> tuple[Formula, Formula, int] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 from derive.algebra.expansion import expand, linear_parts
 from derive.algebra.normal import (
@@ -41,7 +41,7 @@ class _Regression:
 
 def least_squares(search: Search) -> Iterator[Move]:
     fit = _recognise(search)
-    if fit is None:
+    if fit is None or search.combinations or _is_orthogonal(fit, search):
         return
     names = list(fit.columns)
     fitted = [mul(sym(name), column) for name, column in fit.columns.items()]
@@ -83,6 +83,12 @@ def least_squares(search: Search) -> Iterator[Move]:
     vanishing = tuple(equal(search.plain(search.scores[name].whole), ZERO) for name in names)
     claims = (Claim(steps[0], points, vanishing), *(Claim(step, points) for step in steps[1:]))
     yield Move(values, claims, provisos, stationary=True)
+
+
+def _is_orthogonal(fit: _Regression, search: Search) -> bool:
+    """Then each equation holds one coefficient, and is solved alone."""
+    products = (fit.moment(a, b) for a, b in combinations(fit.columns.values(), 2))
+    return all(open_sums(product, search.facts) == ZERO for product in products)
 
 
 def _recognise(search: Search) -> _Regression | None:

@@ -4,14 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from derive.algebra.interval import Sign
-from derive.algebra.normal import function, mul, subtract
-from derive.algebra.signs import sign
-from derive.notation.tree import Formula, equal, node, num, rel, sym
-from derive.stages.constraints import End, Range, mentions
+from derive.algebra.inversion import invert
+from derive.algebra.normal import function, is_singular, mul, substitute, subtract
+from derive.algebra.signs import is_nonnegative, is_positive, sign
+from derive.notation.tree import Formula, equal, hat, node, num, rel, sym
+from derive.stages.constraints import Range, mentions
 from derive.stages.provisos import provisos_for
 from derive.stages.search import Search
 from derive.stages.verification import Claim
 from derive.steps import Line, Stage, Step
+
+
+@dataclass(frozen=True)
+class Peak:
+    """The peak lies where `kernel`, an increasing function of the parameter, equals `level`."""
+
+    name: str
+    value: Formula
+    kernel: Formula
+    level: Formula
+    slope_at: Callable[[Formula], Formula] | None = None
+    """Something with the derivative's sign at an end, which may be easier to tell."""
+
+    def kernel_at(self, end: Formula) -> Formula:
+        return substitute(self.kernel, {sym(self.name): end})
 
 
 @dataclass(frozen=True)
@@ -20,39 +36,44 @@ class Placement:
     provisos: tuple[Formula, ...]
     argued: bool
     """False if a proviso holds other parameters, for some of whose values it may fail."""
-    clipped_at: tuple[tuple[int, End], ...]
+    clipped_at: tuple[tuple[int, Formula], ...]
 
 
-def place(
-    peak: Formula,
-    name: str,
-    ends: Range,
-    search: Search,
-    slope_at: Callable[[Formula], Formula | None] = lambda end: None,
-) -> Placement | None:
-    """`slope_at` may give something with the derivative's sign at an end; it is easier to sign."""
-    others = [other for other in search.remaining if other != name]
-    value, clipped_at = peak, []
+def peak_at(name: str, value: Formula) -> Peak:
+    return Peak(name, value, sym(name), value)
+
+
+def place(peak: Peak, ends: Range, search: Search) -> Placement | None:
+    """A closed end cuts the peak off; an open one makes a proviso."""
+    others = [other for other in search.remaining if other != peak.name]
+    level, clipped_at = peak.level, []
     provisos: list[Formula] = []
     for direction in (-1, 1):
         for end in ends.side(direction):
-            slope = slope_at(end.value)
-            inside = mul(num(-direction), slope or subtract(peak, end.value))
-            inside_sign = sign(inside, search.facts)
-            if end.closed and Sign.NEGATIVE not in inside_sign:
+            height = peak.kernel_at(end.value)
+            if is_singular(height):
+                continue
+            slope = peak.slope_at(end.value) if peak.slope_at else subtract(peak.level, height)
+            inside = mul(num(-direction), slope)
+            if end.closed and Sign.NEGATIVE not in sign(inside, search.facts):
                 continue
             needs = provisos_for(inside, search.facts)
-            if needs is None or (
-                end.closed and mentions(inside, others) and _any_holds(needs, others)
-            ):
+            if needs is None:
                 return None
             if end.closed:
-                value = function("min" if direction > 0 else "max", value, end.value)
-                clipped_at.append((direction, end))
+                level = function("min" if direction > 0 else "max", level, height)
+                clipped_at.append((direction, end.value))
             else:
                 provisos += needs
-    if clipped_at and mentions(value, others):
-        return None
+    value = peak.value
+    if clipped_at:
+        moves = invert(peak.kernel, level, sym(peak.name), search.facts)
+        if moves is None or mentions(level, others):
+            return None
+        for move in moves:
+            enough = is_positive if move.move == "take_logs" else is_nonnegative
+            provisos += (margin for margin in move.positive if not enough(margin, search.facts))
+        value = moves[-1].right if moves else level
     return Placement(value, tuple(provisos), not _any_holds(provisos, others), tuple(clipped_at))
 
 
@@ -60,24 +81,19 @@ def _any_holds(formulas: Sequence[Formula], names: list[str]) -> bool:
     return any(mentions(formula, names) for formula in formulas)
 
 
-def case_split(peak: Formula, name: str, placement: Placement, search: Search) -> tuple[Claim, ...]:
+def case_split(peak: Peak, placement: Placement, search: Search) -> tuple[Claim, ...]:
     """The step that says what happens when the peak lies beyond a closed end."""
     if not placement.clipped_at:
         return ()
-    shown = search.show(search.tidy(peak))
-    beyond = [
-        (search.show(end.value), rel(shown, ">" if direction > 0 else "<", search.show(end.value)))
-        for direction, end in placement.clipped_at
-    ]
-    within = [rel(c.args[0], "<=" if c.value == (">",) else ">=", c.args[1]) for _, c in beyond]
+    value, level = (search.show(search.tidy(formula)) for formula in (peak.value, peak.level))
+    beyond, within = [], []
+    for direction, end in placement.clipped_at:
+        height = search.show(peak.kernel_at(end))
+        beyond += [search.show(end), rel(level, ">" if direction > 0 else "<", height)]
+        within.append(rel(level, "<=" if direction > 0 else ">=", height))
     inside = within[0] if len(within) == 1 else node("and", *within)
     if [direction for direction, _ in placement.clipped_at] == [-1, 1]:
-        inside = Formula("rel", (beyond[0][0], shown, beyond[1][0]), ("<=", "<="))
-    cases = node("cases", shown, inside, *(part for case in beyond for part in case))
-    step = Step(
-        Stage.MAXIMUM,
-        "case_split",
-        {"parameter": sym(name), "peak": shown},
-        (Line(equal(Formula("hat", (), name), cases)),),
-    )
-    return (Claim(step, search.at({name: placement.value}, placement.provisos)),)
+        inside = Formula("rel", (within[0].args[1], level, within[1].args[1]), ("<=", "<="))
+    line = Line(equal(hat(peak.name), node("cases", value, inside, *beyond)))
+    step = Step(Stage.MAXIMUM, "case_split", {"parameter": sym(peak.name)}, (line,))
+    return (Claim(step, search.at({peak.name: placement.value}, placement.provisos)),)

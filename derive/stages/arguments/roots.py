@@ -1,6 +1,6 @@
 """The root at which a cleared derivative passes from positive to negative, move by move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand
@@ -8,7 +8,6 @@ from derive.algebra.interval import Sign
 from derive.algebra.inversion import invert
 from derive.algebra.normal import (
     add,
-    base_and_exponent,
     depends,
     divide,
     looks_negative,
@@ -37,7 +36,7 @@ from derive.notation.tree import (
     walk,
 )
 from derive.stages.arguments.equation import from_kernels, signed_tidy
-from derive.stages.constraints import Range
+from derive.stages.constraints import Range, mentions
 from derive.stages.provisos import provisos_for
 from derive.stages.search import Search
 from derive.steps import Line, Slots
@@ -50,8 +49,13 @@ class Root:
     provisos: tuple[Formula, ...]
     remark: tuple[str, Slots] | None = None
     """The step that rejects the other root."""
-    signs_at_ends: bool = False
-    """The numerator changes sign nowhere else, up to and at the ends of the range."""
+    kernel: Formula = ONE
+    level: Formula = ONE
+    """The value of `kernel` at the root."""
+    exists_if: tuple[Formula, ...] = ()
+    """The provisos under which `kernel` takes that value."""
+    turn: int = 1
+    """-1 if the lines start from minus the numerator."""
 
 
 def find_root(parts: dict[Formula, Formula], name: str, ends: Range, search: Search) -> Root | None:
@@ -61,6 +65,12 @@ def find_root(parts: dict[Formula, Formula], name: str, ends: Range, search: Sea
         return _of_linear(ZERO, parts[kernels[0]], kernels[0], name, search)
     if len(parts) == 2 and is_positive(kernels[0], search.facts):
         first, second = kernels
+        if (
+            first != ONE
+            and direction_of(divide(second, first), name, search) < 0
+            and is_positive(second, search.facts)
+        ):
+            first, second = second, first
         return _of_linear(parts[first], parts[second], divide(second, first), name, search)
     for kernel in kernels[1:]:
         if set(parts) == {ONE, kernel, power(kernel, TWO)}:
@@ -69,7 +79,7 @@ def find_root(parts: dict[Formula, Formula], name: str, ends: Range, search: Sea
     return None
 
 
-def _direction(kernel: Formula, name: str, search: Search) -> int:
+def direction_of(kernel: Formula, name: str, search: Search) -> int:
     try:
         slope = sign(derivative(kernel, sym(name)), search.facts)
     except NotDifferentiable:
@@ -81,7 +91,7 @@ def _of_linear(
     constant: Formula, slope: Formula, kernel: Formula, name: str, search: Search
 ) -> Root | None:
     """constant + slope * kernel falls as the parameter grows."""
-    direction = _direction(kernel, name, search)
+    direction = direction_of(kernel, name, search)
     scale, rest = (negative(slope), constant) if direction > 0 else (slope, negative(constant))
     provisos = provisos_for(scale, search.facts) if direction else None
     if provisos is None:
@@ -97,8 +107,7 @@ def _of_linear(
             {"factor": search.plain(scale)},
         ),
     ]
-    polynomial = base_and_exponent(kernel)[0] == sym(name) and direction > 0
-    return _unwrapped(Root(value, tuple(lines), provisos, None, polynomial), kernel, name, search)
+    return _unwrapped(Root(value, tuple(lines), provisos), kernel, name, search)
 
 
 def _unwrapped(root: Root, kernel: Formula, name: str, search: Search) -> Root | None:
@@ -123,7 +132,10 @@ def _unwrapped(root: Root, kernel: Formula, name: str, search: Search) -> Root |
             remark = "reject_by_sign", {"known": known, "negative": not negated}
         lines.append(Line(equal(left, right), move.move))
     value = moves[-1].right if moves else root.value
-    return Root(value, tuple(lines), tuple(provisos), remark, root.signs_at_ends)
+    exists_if = tuple(provisos[len(root.provisos) :])
+    return Root(
+        value, tuple(lines), root.provisos, remark, kernel, root.value, exists_if, root.turn
+    )
 
 
 def _of_quadratic(
@@ -133,7 +145,10 @@ def _of_quadratic(
     ends: Range,
     search: Search,
 ) -> Root | None:
-    if _direction(kernel, name, search) <= 0:
+    # A radical in other parameters would make their equations longer than the present ones.
+    if direction_of(kernel, name, search) <= 0 or any(
+        mentions(k, search.remaining) for k in coefficients
+    ):
         return None
     bracket = _bracket(coefficients, kernel, name, ends, search)
     if bracket is None:
@@ -152,19 +167,19 @@ def _of_quadratic(
     discriminant = shortest(discriminant, expand(discriminant))
     minus_b, bottom = negative(b), mul(TWO, a)
     value = divide(add(minus_b, mul(num(-turn), power(discriminant, HALF))), bottom)
-    quadratic = from_kernels({power(kernel, TWO): a, kernel: b, ONE: c}, search)
+    quadratic = from_kernels({power(kernel, TWO): a, kernel: b, ONE: c}, search, descending=True)
     spread = node("pm", call("sqrt", search.plain(discriminant)))
     both = node("div", node("add", *terms(search.plain(minus_b)), spread), search.plain(bottom))
     lines = (
-        Line(equal(search.plain(quadratic), ZERO), "as_quadratic"),
+        Line(equal(search.plain(quadratic), ZERO)),
         Line(equal(search.plain(kernel), both), "quadratic_formula"),
     )
     slots: Slots = {"unknown": search.plain(kernel), "plus": turn < 0}
     slots |= {key: search.show(end) for key, end in (("low", low), ("high", high)) if end}
-    root = Root(value, lines, (*provisos, *leading), ("reject_by_crossing", slots), False)
+    root = Root(value, lines, (*provisos, *leading), ("reject_by_crossing", slots), turn=turn)
     if kernel != sym(name):
         chosen = Line(equal(search.plain(kernel), search.plain(value)), "admissible_root")
-        root = Root(value, (*lines, chosen), root.provisos, root.remark)
+        root = replace(root, lines=(*lines, chosen))
     return _unwrapped(root, kernel, name, search)
 
 

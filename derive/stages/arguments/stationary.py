@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand
 from derive.algebra.interval import Sign
-from derive.algebra.normal import substitute, terms
-from derive.algebra.signs import sign
+from derive.algebra.normal import base_and_exponent, mul, substitute, terms
+from derive.algebra.signs import is_positive, sign
 from derive.algebra.sums import open_sums
-from derive.notation.tree import ZERO, Formula, equal, node, rel, sym
+from derive.notation.tree import ZERO, Formula, equal, node, num, rel, sym
+from derive.notation.value import Point
 from derive.stages.arguments.equation import (
     Cleared,
     by_kernel,
@@ -19,8 +20,9 @@ from derive.stages.arguments.equation import (
     multiplied,
     set_to_zero,
 )
-from derive.stages.arguments.placement import case_split, place
-from derive.stages.arguments.roots import Root, find_root
+from derive.stages.arguments.placement import Peak, Placement, case_split, peak_at, place
+from derive.stages.arguments.roots import Root, direction_of, find_root
+from derive.stages.constraints import Range
 from derive.stages.score import is_inside_a_sum, partial
 from derive.stages.search import Move, Search
 from derive.stages.verification import Claim
@@ -45,28 +47,27 @@ def _solve(name: str, search: Search) -> Move | None:
     if not cleared or not root:
         return None
 
-    def slope_at(end: Formula) -> Formula | None:
-        return (
-            expand(substitute(cleared.numerator, {sym(name): end})) if root.signs_at_ends else None
-        )
-
-    placement = place(root.value, name, ends, search, slope_at)
+    peak = _peak(name, root, cleared, search)
+    placement = place(peak, ends, search)
     if placement is None:
         return None
-    provisos = (*cleared.provisos, *root.provisos, *placement.provisos)
-    at_root = search.at({name: root.value}, provisos)
+    exists_if = _still_needed(root, peak, placement, ends, search)
+    if exists_if is None:
+        return None
+    provisos = (*cleared.provisos, *root.provisos, *exists_if, *placement.provisos)
+    at_root = search.at({name: root.value}, (*provisos, *root.exists_if))
     if not at_root:
         return None
     numerator = search.plain(from_kernels(parts, search))
-    lines = [
-        set_to_zero(score, search),
-        multiplied(equal(numerator, ZERO), cleared.multiplier, search),
-        *root.lines,
-    ]
+    first, *moves = root.lines
+    if first.reason:
+        first, moves = Line(equal(numerator, ZERO)), list(root.lines)
+    multiplier = mul(num(root.turn), cleared.multiplier)
+    lines = [set_to_zero(score, search), multiplied(first.formula, multiplier, search), *moves]
     claims = [
         *_solving(lines, root, name, search, at_root),
-        _argument(name, cleared, numerator, root, provisos, search),
-        *case_split(root.value, name, placement, search),
+        _argument(name, cleared, numerator, root, (*provisos, *root.exists_if), search),
+        *case_split(peak, placement, search),
     ]
     return Move(
         {name: placement.value},
@@ -77,7 +78,34 @@ def _solve(name: str, search: Search) -> Move | None:
     )
 
 
-def _solving(lines: list[Line], root: Root, name: str, search: Search, points: list) -> list[Claim]:
+def _peak(name: str, root: Root, cleared: Cleared, search: Search) -> Peak:
+    if direction_of(root.kernel, name, search) < 0:
+        return peak_at(name, root.value)
+
+    def slope_at(end: Formula) -> Formula:
+        return expand(substitute(cleared.numerator, {sym(name): end}))
+
+    return Peak(
+        name, root.value, root.kernel, root.level, slope_at if root.kernel.op == "sym" else None
+    )
+
+
+def _still_needed(
+    root: Root, peak: Peak, placement: Placement, ends: Range, search: Search
+) -> tuple[Formula, ...] | None:
+    """Where a closed end takes over, the equation need have no root. None if that is unclear."""
+    if not root.exists_if or not any(end.closed for side in ends for end in side):
+        return root.exists_if
+    if peak.kernel != root.kernel:
+        return None
+    base, exponent = base_and_exponent(root.kernel)
+    is_power = base.op == "sym" and is_positive(exponent, search.facts)
+    return () if placement.clipped_at or (is_power and ends.lower) else root.exists_if
+
+
+def _solving(
+    lines: list[Line], root: Root, name: str, search: Search, points: list[Point]
+) -> list[Claim]:
     short = search.show(search.tidy(root.value))
     last = lines[-1]
     if not root.remark and short != last.formula.args[-1]:
@@ -100,7 +128,7 @@ def _argument(
     provisos: tuple[Formula, ...],
     search: Search,
 ) -> Claim:
-    slots = context(name, search) | {"root": search.show(search.tidy(root.value))}
+    slots = context(name, search)
     points = search.points_where(provisos)
     curvature = None if search.earlier(name) else _evident_curvature(name, provisos, search)
     if curvature:
@@ -111,7 +139,11 @@ def _argument(
     implied = (
         equal(node("mul", partial(name), multiplier), numerator),
         rel(multiplier, ">", ZERO),
-        rel(node("mul", numerator, node("add", sym(name), node("neg", slots["root"]))), "<=", ZERO),  # type: ignore[arg-type]
+        rel(
+            node("mul", numerator, node("add", sym(name), node("neg", search.plain(root.value)))),
+            "<=",
+            ZERO,
+        ),
     )
     step = Step(Stage.MAXIMUM, "sign_change", slots | {"numerator": numerator})
     return Claim(step, points, implied if search.is_enveloped else implied[1:])

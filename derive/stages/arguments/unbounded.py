@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import mpmath
 
-from derive.algebra.facts import Facts
+from derive.algebra.facts import OPERATORS, Facts, comparisons
 from derive.algebra.growth import BOUNDED, Growth, Leading, NoLeadingTerm, Order, sum_of
 from derive.algebra.interval import Sign
 from derive.algebra.normal import add, divide, function, log, mul, power, substitute, total
@@ -109,9 +109,10 @@ def along(path: Path, formula: Formula, search: Search) -> tuple[Leading, Sign] 
     table[sym(path.name)] = add(substitute(path.end, table), mul(num(-path.direction), _EPSILON))
     formula = substitute(substitute(formula, table), {path.extreme: _ANCHOR})
     fixed = [
-        swap(condition, {sym(column.value): _ANCHOR})
+        rel(swap(margin, {sym(column.value): _ANCHOR}), OPERATORS[its_sign], ZERO)
         for condition in search.facts.conditions
-        if not condition.uses_data and not mentions(condition, [path.name, *path.held])
+        for margin, its_sign in comparisons(condition)
+        if not margin.uses_data and not mentions(margin, [path.name, *path.held])
     ]
     facts = Facts([*fixed, rel(_GAP, ">", ZERO), rel(_TIES, ">=", ONE)])
 

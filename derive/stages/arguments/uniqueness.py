@@ -20,7 +20,7 @@ from derive.algebra.normal import (
 from derive.algebra.signs import is_nonnegative, sign
 from derive.algebra.sums import open_sums, total_of_terms
 from derive.algebra.tidy import factored, shortest
-from derive.notation.tree import ONE, ZERO, Formula, rel, sym, walk
+from derive.notation.tree import ONE, TWO, ZERO, Formula, rel, sym, walk
 from derive.stages.constraints import mentions, moving_support
 from derive.stages.score import partial
 from derive.stages.search import Search
@@ -70,8 +70,7 @@ def falling_equation(search: Search, residuals: Sequence[Formula]) -> Claim | No
     }
     line = Line(rel(search.show(shortest(slope, expand(slope))), "<", ZERO))
     squares = any(
-        p.op == "pow" and p.args[0].op == "sum" and p.args[1] == Formula("num", (), 2)
-        for p in walk(expand(slope))
+        p.op == "pow" and p.args[0].op == "sum" and p.args[1] == TWO for p in walk(expand(slope))
     )
     step = Step(Stage.MAXIMUM, "falling_equation", slots | {"cauchy_schwarz": squares}, (line,))
     return Claim(step, search.points)
@@ -80,13 +79,12 @@ def falling_equation(search: Search, residuals: Sequence[Formula]) -> Claim | No
 def exponential_family(search: Search, residuals: Sequence[Formula]) -> Claim | None:
     """In its natural parameters the Hessian is minus a covariance matrix."""
     model = search.model
-    parameters = model.parameters
-    if not model.normalised or model.covariates or moving_support(model):
-        return None
-    if not all(move.stationary for move in search.moves):
+    parameters = search.entangled
+    moving = any(mentions(condition, parameters) for condition in moving_support(model))
+    if not model.normalised or model.covariates or moving or not search.is_enveloped:
         return None
     natural: dict[Formula, list[Formula]] = {}
-    for term in terms(expand(open_sums(total_of_terms(search.log_density), search.facts))):
+    for term in terms(expand(_opened(total_of_terms(search.log_density), search))):
         own, statistic = split(term, lambda part: part.uses_data)
         if mentions(statistic, parameters):
             return None
@@ -107,6 +105,12 @@ def exponential_family(search: Search, residuals: Sequence[Formula]) -> Claim | 
     return Claim(Step(Stage.MAXIMUM, "exponential_family", slots))
 
 
+def _opened(formula: Formula, search: Search) -> Formula:
+    for name in search.entangled:
+        formula = open_sums(formula, search.facts, name)
+    return formula
+
+
 def _determinant(matrix: list[list[Formula]]) -> Formula:
     if len(matrix) == 1:
         return matrix[0][0]
@@ -117,13 +121,13 @@ def _determinant(matrix: list[list[Formula]]) -> Formula:
 
 def concave_in_linear_forms(search: Search, residuals: Sequence[Formula]) -> Claim | None:
     """Each term is a concave function of one linear combination of the parameters."""
-    parameters, facts = search.model.parameters, search.opening_facts
+    parameters, facts = search.entangled, search.opening_facts
     if any(
         c.margin.names & set(parameters) and not _is_linear(c.margin, parameters)
         for c in search.constraints
     ):
         return None
-    if not all(move.stationary for move in search.moves):
+    if not search.is_enveloped:
         return None
     forms = []
     for term in terms(search.log_density):
