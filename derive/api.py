@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import sympy
 
     from derive.checking import Report
+    from derive.export.fit import Fit
     from derive.export.plot import Plot
 
 Names = str | Sequence[str] | None
@@ -28,9 +29,10 @@ class Derivation(Worked):
 
     formats = (*Worked.formats, "python")
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Solution, functions: Mapping[str, Formula] | None = None) -> None:
         super().__init__(solution.model, solution.steps)
         self.solution = solution
+        self._functions = dict(functions or {})
         self.outcome = solution.outcome
         self.certainty = solution.certainty
 
@@ -51,14 +53,42 @@ class Derivation(Worked):
 
         return to_python(self.solution)
 
+    def extended(
+        self, *topics: str, of: str | Sequence[str] = (), timeout: float | None = DEFAULT_SECONDS
+    ) -> "Derivation":
+        """With sections on any of `information`, `sufficiency` and `bias`, and on functions."""
+        from derive.stages.properties.topics import extend, read_functions
+
+        with time_limit(timeout):
+            functions = self._functions | read_functions(of, self.model)
+            return Derivation(extend(self.solution, topics, tuple(functions.values())), functions)
+
+    def fit(
+        self,
+        data: Any,
+        given: Mapping[str, Any] | str | None = None,
+        *,
+        columns: Mapping[str, str | int] | None = None,
+        weights: Any = None,
+        timeout: float | None = DEFAULT_SECONDS,
+    ) -> "Fit":
+        """`data` is a sequence, an array, a mapping of columns, a data frame or a file."""
+        from derive.export.fit import Fit
+        from derive.fitting.data.sources import load
+
+        loaded = load(self.model, data, given, columns, weights)
+        with time_limit(timeout):
+            return Fit(self, self.solution, loaded, self._functions, timeout)
+
     def plot(
-        self, given: Mapping[str, float] | None = None, **house: Unpack[HouseOptions]
+        self, given: Mapping[str, Any] | str | None = None, **house: Unpack[HouseOptions]
     ) -> "Plot":
         """For a seeded example sample. Known constants that are not `given` get example values."""
         from derive.export.example import example
         from derive.export.plot import Plot
+        from derive.fitting.data.sources import read_constants
 
-        sample, estimates, truth = example(self.solution, given or {})
+        sample, estimates, truth = example(self.solution, read_constants(self.model, given))
         return Plot(self.model, sample, estimates, self.composer(House(**house)), truth)
 
     def render(self, target: Target, house: House, plot: "Plot | None" = None) -> str | bytes:

@@ -1,8 +1,8 @@
 """The examples in the README and the docs are run, in a copy of `examples/`.
 
 A `python` fence is executed, or compared as a doctest if it has prompts. In a `console` fence each
-`$ derive ...` is run: it must end with status 0 (or the one in `# exit N`) and print the lines under
-it, where `...` skips any text.
+`$ derive ...` is run: it must end with status 0 (or the one in `# exit N`) and print the lines
+under it, where `...` skips any text.
 """
 
 import doctest

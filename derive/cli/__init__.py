@@ -1,5 +1,7 @@
 """The `derive` command. A subcommand imports the engine only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -37,6 +39,10 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="replace")
+        # Importing makes many objects and no garbage. Searching them, also as Python ends, would
+        # take a quarter of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         # On Windows, Click would take the * of a formula for a pattern of file names.
         return super().main(*args, **{"windows_expand_args": False, **options})
 

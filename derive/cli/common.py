@@ -45,7 +45,7 @@ def problem_text(argument: str) -> str:
     return read_text(argument[1:]) if argument.startswith("@") else argument
 
 
-def _stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -58,7 +58,7 @@ def _house_option(name: str, help: str) -> Callable[[Any], Any]:
     return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=help)
 
 
-model_options = _stacked(
+model_options = stacked(
     click.option("--for", "params", metavar="NAMES", help="The parameters to estimate: a,b."),
     click.option("--var", metavar="NAMES", help="The observed quantities."),
     click.option("--where", metavar="CONDITIONS", help="Ranges to add: 'x > 0, theta > 0'."),
@@ -68,7 +68,7 @@ model_options = _stacked(
         help="The formula is one observation's share of the likelihood, not a density.",
     ),
 )
-house_options = _stacked(
+house_options = stacked(
     _house_option("detail", "How many lines to show.  [default: normal]"),
     _house_option("sums", "Sums with a sigma, or written out.  [default: sigma]"),
     _house_option("log", "The name of the logarithm.  [default: ln]"),
@@ -95,7 +95,7 @@ output_option = click.option(
 
 
 def output_options(*formats: str) -> Callable[[Command], Command]:
-    return _stacked(
+    return stacked(
         click.option("--format", type=click.Choice(formats), help="[default: text]"),
         output_option,
         click.option(

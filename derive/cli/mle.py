@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from derive.cli import common
+from derive.cli import common, data
 from derive.deadline import time_limit
 from derive.errors import DeriveError, message
 from derive.export.formats import DOCUMENTS
@@ -18,6 +18,7 @@ _INCLUDED = ""
 @click.command(cls=common.TakesProblem)
 @click.argument("problem")
 @common.model_options
+@data.options
 @click.option(
     "--plot",
     is_flag=False,
@@ -49,18 +50,21 @@ def mle(
     from derive import api
     from derive.steps import Outcome
 
-    target, house = common.target(format, output, fragment, FORMATS), common.chosen(house)
+    target = common.target(format, output, fragment, FORMATS)
+    request = data.Request(house, problem, target.format, plot is not None)
+    house = common.chosen(house)
     if plot == _INCLUDED and target.format not in DOCUMENTS:
         raise DeriveError("export.no_place_for_plot", format=target.format)
     text = common.problem_text(problem)
     with common.busy(message("export.deriving")):
-        result = api.mle(text, params, var, where, likelihood, timeout=timeout)
+        derivation = api.mle(text, params, var, where, likelihood, timeout=timeout)
+        result = request.answered(derivation, timeout)
         with time_limit(timeout):
-            picture = None if plot is None else result.plot(**house)
+            picture = None if plot is None else request.plot(result, house)
         content = result.render(target, House(**house), picture if plot == _INCLUDED else None)
     if picture and plot:
         picture.save(plot)
     common.emit(content, output)
-    if result.outcome is Outcome.UNSOLVED:
+    if derivation.outcome is Outcome.UNSOLVED:
         click.echo(f"derive: {message('export.unsolved')}", err=True)
         raise click.exceptions.Exit(common.UNFINISHED)

@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from derive.cli import common
+from derive.errors import message
 from derive.export.formats import DOCUMENTS
+from derive.export.house import House
 
 
 @click.command()
@@ -34,5 +36,21 @@ def notes(
     title = "Maximum likelihood"
     [[problem]]
     title = "Waiting times"
-    density = 'f(x;\\lambda) = \\lambda e^{-\\lambda x}, x > 0'
+    density = 'lambda*exp(-lambda*x)'
     """
+    from dataclasses import replace
+
+    from derive.notes.course import read_course
+    from derive.notes.handout import Job, build
+
+    target = common.target(format, output, fragment, DOCUMENTS)
+    course = read_course(file)
+    if method is not None:
+        course = replace(course, method=method)
+    style = House(**{**course.house, **common.chosen(house)})
+    content, unsolved = build(course, Job(target, style, exercises, timeout))
+    common.emit(content, output)
+    for entry in unsolved:
+        click.echo(f"derive: {message('notes.unsolved', path=file, place=entry.place)}", err=True)
+    if unsolved:
+        raise click.exceptions.Exit(common.UNFINISHED)

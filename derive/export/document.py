@@ -98,9 +98,9 @@ class Composer:
     """Words the steps of one model."""
 
     def __init__(self, style: Style, house: House, wording: Wording, folds: bool = False) -> None:
-        """With `folds`, substeps are kept at every detail, for a format that can hide them."""
+        """With `folds`, normal detail keeps substeps too, for a format that can hide them."""
         self.style, self.detail, self.wording = style, house.detail, wording
-        self._keeps_substeps = self.detail == "full" or (folds and self.detail == "normal")
+        self._folds = folds
         likelihood = apply("L")
         self._everywhere = {
             "n": SIZE,
@@ -136,8 +136,10 @@ class Composer:
                 blocks.append(Display(tuple(map(self.statement, lines)), step.layout))
             if step.table:
                 blocks.append(self.table(step))
-            if step.substeps and self._keeps_substeps:
+            if step.substeps and self._folds and self.detail != "brief":
                 blocks.append(Fold(self.blocks(step.substeps), self.detail == "full"))
+            elif self.detail == "full":
+                blocks += self.blocks(step.substeps)
         return tuple(blocks)
 
     def statement(self, line: Line) -> Statement:

@@ -5,7 +5,7 @@ from html import escape
 
 from math_core import LatexToMathML
 
-from derive.export.document import Picture
+from derive.export.document import Block, Fold, Picture
 from derive.export.renderer import Renderer
 from derive.export.rows import Rows
 from derive.export.tex import alone
@@ -17,6 +17,8 @@ _CONVERTER = LatexToMathML()
 
 def mathml(latex: str, display_style: bool = False) -> str:
     """One inline `<math>` element for LaTeX from our own printer."""
+    # Browsers set a bar so low that it merges with its letter, and MathML has no row spacing.
+    latex = latex.replace("\\bar{", "\\overline{").replace("\\\\[3pt]", "\\\\")
     latex = "\\displaystyle " * display_style + latex
     return _CONVERTER.convert_with_local_state(latex, displaystyle=False)
 
@@ -73,9 +75,12 @@ class Html(Renderer):
         )
         return f'<div class="display"><table>{"".join(lines)}</table></div>'
 
-    def fold(self, blocks: list[str], shown: bool) -> str:
+    def block(self, block: Block) -> str:
+        if not isinstance(block, Fold):
+            return super().block(block)
         summary = f"<summary>{self.text(self.wording.label('working'))}</summary>"
-        return f"<details{' open' * shown}>{summary}{''.join(blocks)}</details>"
+        inside = "".join(self.blocks(block.blocks))
+        return f"<details{' open' * block.shown}>{summary}{inside}</details>"
 
     def picture(self, picture: Picture) -> str:
         source = "data:image/png;base64," + b64encode(picture.image).decode()

@@ -1,6 +1,7 @@
 """Markdown with dollar mathematics, as Jupyter, Jupyter Book, Quarto and GitHub read it."""
 
 import re
+from itertools import groupby
 from urllib.parse import quote
 
 from derive.export.document import Picture
@@ -9,7 +10,8 @@ from derive.export.wording import Text
 from derive.notation.latex import escape
 from derive.notation.tree import Formula
 
-_SPECIAL = re.compile(r"[\\`*_\[\]#|~^@{}]|^[-+>=:]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=^\d{4})[.)]")
+_SPECIAL = re.compile(r"[\\`*_\[\]#|~^@{}]")
+_OPENS_A_BLOCK = re.compile(r"^(\d*)([-+>=:]|(?<=\d)[.)](?= ))")
 # Notebooks take a dollar for mathematics even after a backslash.
 _ENTITIES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", "$": "<span>&#36;</span>", "\n": " ", "\r": ""}
@@ -20,14 +22,13 @@ _COMMANDS = {
     r"\}": r"\rbrace ",
     r"\,": "",
     "|": r"\vert ",
-    "<": r"\lt",
-    ">": r"\gt",
 }
 _FRAGILE = re.compile(r"\\\\|" + "|".join(map(re.escape, _COMMANDS)))
 
 
 def _sturdy(latex: str) -> str:
-    return _FRAGILE.sub(lambda match: _COMMANDS.get(match[0], match[0]), latex).strip()
+    latex = _FRAGILE.sub(lambda match: _COMMANDS.get(match[0], match[0]), latex)
+    return re.sub(" +", " ", latex).strip()
 
 
 class Markdown(Fragment):
@@ -38,14 +39,8 @@ class Markdown(Fragment):
     def escape(self, words: str) -> str:
         return _SPECIAL.sub(r"\\\g<0>", words).translate(_ENTITIES)
 
-    def text(self, text: Text) -> str:
-        merged: list[str | Formula] = []
-        for part in text:
-            if merged and isinstance(part, str) and isinstance(merged[-1], str):
-                merged[-1] += part
-            else:
-                merged.append(part)
-        return super().text(tuple(merged))
+    def paragraph(self, text: Text) -> str:
+        return _OPENS_A_BLOCK.sub(r"\1\\\2", self.text(text).strip())
 
     def math(self, formula: Formula) -> str:
         # After a brace and a space, an underscore cannot open emphasis.
@@ -54,9 +49,13 @@ class Markdown(Fragment):
 
     def reason(self, text: Text) -> str:
         """With no dollars, which would end the display."""
-        small = self.page.printer.small
-        parts = (f"\\text{{{escape(p)}}}" if isinstance(p, str) else small(p) for p in text)
-        return " ".join(parts)
+        runs = groupby(text, lambda part: isinstance(part, str))
+        return " ".join(
+            f"\\text{{{escape(''.join(map(str, run)))}}}"
+            if are_words
+            else " ".join(self.page.printer.small(f) for f in run if isinstance(f, Formula))
+            for are_words, run in runs
+        )
 
     def equation(self, latex: str) -> str:
         return f"$$\n{_sturdy(latex)}\n$$"
@@ -67,9 +66,6 @@ class Markdown(Fragment):
     def table(self, rows: list[list[str]]) -> str:
         lines = [rows[0], ["---", *["---:"] * (len(rows[0]) - 1)], *rows[1:]]
         return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-    def fold(self, blocks: list[str], shown: bool) -> str:
-        return "\n\n".join(blocks)
 
     def picture(self, picture: Picture) -> str:
         return f"![]({quote(picture.path)})\n\n{self.text(picture.caption)}"

@@ -139,15 +139,18 @@ class Plot:
                 middle = (wall + values[end]) / 2, top - depth / 2
                 label = self._wall(name, values[inside + step])
                 panel.text(*middle, label, rotation=90, ha="center", va="center", color="dimgray")
-        panel.plot(
-            self.estimates[name], top, "o", color=_MARK, label=self._estimate(name), clip_on=False
+        peak = self.estimates[name], top
+        panel.plot(*peak, "o", color=_MARK, clip_on=False)
+        place = (peak[0] - values[0]) / (np.ptp(values) or 1)
+        side = "left" if place < 0.25 else "right" if place > 0.75 else "center"
+        panel.annotate(
+            self._estimate(name), peak, (0, 8), textcoords="offset points", ha=side, color=_MARK
         )
-        panel.set_ylim(bottom, top + 0.22 * depth)
+        panel.set_ylim(bottom, top + 0.18 * depth)
         title = self._word("plot_profile" if len(self._landscape.names) > 1 else "plot_curve")
         panel.set(
             xlabel=self._math(sym(name)), ylabel=self._math(call("log", apply("L"))), title=title
         )
-        panel.legend(loc="upper center", borderpad=0, handletextpad=0)
 
     def _wall(self, name: str, value: float) -> str:
         values = {**self.sample.constants, **self.estimates, name: value}

@@ -9,7 +9,6 @@ from derive.export.document import (
     Block,
     Display,
     Document,
-    Fold,
     Paragraph,
     Picture,
     Statement,
@@ -120,8 +119,7 @@ class Renderer(ABC):
                 return self.display(arrange(block, self.page))
             case Table():
                 return self.table([[self.text(cell) for cell in row] for row in block.rows])
-            case Fold():
-                return self.fold(self.blocks(block.blocks), block.shown)
+        assert isinstance(block, Picture)
         return self.picture(block)
 
     def results(self, display: Display) -> list[Rows]:
@@ -135,9 +133,6 @@ class Renderer(ABC):
 
     def paragraph(self, text: Text) -> str:
         return self.text(text)
-
-    def fold(self, blocks: list[str], shown: bool) -> str:
-        return "\n\n".join(blocks)
 
     @abstractmethod
     def escape(self, words: str) -> str: ...

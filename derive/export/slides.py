@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.export.document import Block, Display, Fold, Paragraph, Picture, Table
+from derive.export.document import Block, Display, Paragraph, Picture, Table
 from derive.export.rows import Row, Rows, arrange
 from derive.export.tex import Fragment
 from derive.steps import Layout
@@ -52,9 +52,6 @@ class Slides(Fragment):
                         part = Table((heading, *rows[start : start + most]))
                         height = _TABLE_ROW * len(part.rows) + _AROUND_DISPLAY
                         items.append(_Item(self.block(part), height))
-                case Fold():
-                    for inner in block.blocks:
-                        self._add(inner, items)
                 case Picture():
                     items.append(_Item(self.block(block), _FRAME))
 

@@ -79,9 +79,6 @@ class Fragment(Renderer):
     def table(self, rows: list[list[str]]) -> str:
         return self.wording.layout("table.tex", heading=rows[0], rows=rows[1:]).rstrip()
 
-    def fold(self, blocks: list[str], shown: bool) -> str:
-        return "\n".join(blocks)
-
     def picture(self, picture: Picture) -> str:
         caption = self.text(picture.caption)
         return self.wording.layout("picture.tex", path=picture.path, caption=caption).rstrip()

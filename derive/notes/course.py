@@ -27,7 +27,7 @@ _COURSE_KEYS: dict[str, tuple[type, ...]] = {
 _ENTRY_KEYS: dict[str, tuple[type, ...]] = {
     "density": _TEXT,
     "title": _TEXT,
-    "question": _TEXT,
+    "text": _TEXT,
     "for": _NAMES,
     "var": _NAMES,
     "where": _TEXT,
@@ -40,7 +40,13 @@ _ENTRY_KEYS: dict[str, tuple[type, ...]] = {
     "of": _NAMES,
     "plot": _SWITCH,
 }
-_SYNONYMS = {"problem": "density", "problems": "problem", "params": "for", "name": "title"}
+_SYNONYMS = {
+    "problem": "density",
+    "problems": "problem",
+    "params": "for",
+    "name": "title",
+    "question": "text",
+}
 # In double quotes TOML reads \theta as a tab and "heta", and \beta and \frac likewise.
 _SWALLOWED_COMMAND = re.compile(r"[\b\f\r]|\t(?=heta|au|ext|an|imes|frac)|\n(?=u\b|u_|eq?\b)")
 
@@ -57,6 +63,30 @@ class Entry:
         title = self.fields.get("title")
         key = "notes.titled_entry" if title else "notes.entry"
         return message(key, number=self.number, title=title)
+
+    @property
+    def topics(self) -> list[str]:
+        return _listed(self.fields.get("with", []))
+
+    @property
+    def functions(self) -> list[str]:
+        return _listed(self.fields.get("of", []))
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The arguments of a fit."""
+        data, get = self.fields["data"], self.fields.get
+        names_a_file = isinstance(data, str) and re.search(r"[^\d\s,;.eE+−-]", data)
+        return {
+            "data": self.folder / data if names_a_file else data,
+            "given": get("given"),
+            "columns": get("column"),
+            "weights": get("weights"),
+        }
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
@@ -89,6 +119,9 @@ def read_course(path: Path) -> Course:
         found = _mistakes(entry.fields, _ENTRY_KEYS)
         if not found and "density" not in entry.fields:
             found = [message("notes.no_density")]
+        if "data" not in entry.fields:
+            idle = ["column", "weights"] + ["given"] * (not entry.fields.get("plot"))
+            found += [message("notes.needs_data", key=key) for key in idle if key in entry.fields]
         mistakes += [f"{path}, {entry.place}: {mistake}" for mistake in found]
     house = {option: top[option] for option in CHOICES if option in top}
     try:
@@ -101,8 +134,8 @@ def read_course(path: Path) -> Course:
     return Course(path, top.get("title", ""), byline, top.get("method", False), house, entries)
 
 
-def refusal(mistakes: list[str]) -> DeriveError:
-    return DeriveError("notes.mistakes", mistakes="\n".join(mistakes))
+def refusal(mistakes: list[str], kind: type[DeriveError] = DeriveError) -> DeriveError:
+    return kind("notes.mistakes", mistakes="\n".join(mistakes))
 
 
 def _lower_case(table: dict[str, Any]) -> dict[str, Any]:

@@ -39,20 +39,18 @@ def derivations():
     return [derive.mle(case["problem"], case["for"]) for case in load("problems")]
 
 
-def in_article(bodies):
-    return load_wording().layout("article.tex", body="\n".join(bodies))
+def in_article(documents):
+    bodies = (
+        re.search(r"\\begin\{document\}(.*)\\end\{document\}", d, re.DOTALL) for d in documents
+    )
+    return load_wording().layout("article.tex", body="\n".join(body[1] for body in bodies))
 
 
 @pytest.mark.parametrize(
     "house", [{}, {"sums": "dots", "detail": "full", "log": "log", "loglik": "ell"}], ids=str
 )
 def test_every_case_compiles_inside_the_margins(house, tmp_path):
-    source = in_article(
-        d.render("latex", derive.export.house.House(**house), True)
-        .split("{document}")[1]
-        .removesuffix("\\end")
-        for d in derivations()
-    )
+    source = in_article(result.to_latex(standalone=True, **house) for result in derivations())
     assert not overflows(pdflatex(source, tmp_path))
 
 
@@ -94,9 +92,11 @@ def test_markdown_has_only_mathematics_that_renders():
 def test_html_shows_its_mathematics_offline(tmp_path):
     body = "".join(d.to_html(standalone=False, detail="full") for d in derivations()[::3])
     assert not re.search(r"<script|<link|https?://|url\(", whole_page("", body, load_wording()))
+    assert "3pt" not in body and "\\" not in body
     probe = """<script>
     const all = selector => [...document.querySelectorAll(selector)];
-    const stacked = f => f.children[0].getBoundingClientRect().top < f.children[1].getBoundingClientRect().top;
+    const level = part => part.getBoundingClientRect().top;
+    const stacked = f => level(f.children[0]) < level(f.children[1]);
     document.title = JSON.stringify({
         fractions: all("mfrac").length,
         flat: all("mfrac").filter(f => !stacked(f)).length,
