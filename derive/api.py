@@ -11,7 +11,8 @@ from derive.export.record import Recorder
 from derive.export.worked import Worked
 from derive.model.build import build_model
 from derive.model.model import Model
-from derive.notation.tree import Formula, replace, sym
+from derive.notation.tree import Formula
+from derive.stages.properties.statistics import in_data_alone
 from derive.steps import Solution, Step
 
 if TYPE_CHECKING:
@@ -40,13 +41,7 @@ class Derivation(Worked):
     def estimators(self) -> "dict[str, sympy.Expr]":
         from derive.notation.sympy_forms import to_sympy
 
-        return {name: to_sympy(formula) for name, formula in self._in_data_alone().items()}
-
-    def _in_data_alone(self) -> dict[str, Formula]:
-        found: dict[Formula, Formula] = {}
-        for name, formula in self.solution.estimators.items():
-            found[sym(name)] = replace(formula, found)
-        return {name: found[sym(name)] for name in self.model.parameters if sym(name) in found}
+        return {name: to_sympy(formula) for name, formula in in_data_alone(self.solution).items()}
 
     def to_python(self) -> str:
         from derive.export.script import to_python
@@ -101,7 +96,9 @@ class Derivation(Worked):
         return {
             "outcome": self.outcome.value,
             "certainty": self.certainty.value,
-            "estimators": {name: show(value) for name, value in self._in_data_alone().items()},
+            "estimators": {
+                name: show(value) for name, value in in_data_alone(self.solution).items()
+            },
             "unknowns": list(solution.unknowns),
             "equations": list(map(show, solution.equations)),
             "conditions": list(map(show, solution.conditions)),

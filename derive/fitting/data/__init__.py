@@ -1,0 +1,1 @@
+"""From files, lists and data frames to checked columns of numbers."""

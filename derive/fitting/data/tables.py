@@ -1,0 +1,187 @@
+"""Finding the heading and the wanted columns of a table."""
+
+import re
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from derive.deadline import check_time
+from derive.errors import DeriveError
+from derive.fitting.data.numbers import is_blank, is_meant_as_value, is_number, to_numbers
+from derive.fitting.data.sheets import Row, Sheet
+from derive.notation.names import LETTERS, identifier
+
+WEIGHTS = "--weights"
+"""The key of the column of frequencies. No symbol has this name."""
+
+_LOOKED_AT = 200
+_SUMMARY = re.compile(r"\s*(grand )?(totals?|sum|mean|average|summe|gesamt)\b", re.IGNORECASE)
+
+Wanted = Mapping[str, str | int | None]
+"""For each quantity, the heading or the position from 1 that the user gave, if any."""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, np.ndarray]
+    rows: Sequence[int]
+    headings: dict[str, str]
+    """Of the columns that were taken, where they have one."""
+    gaps: tuple[int, ...] = ()
+    """The empty rows among the values."""
+
+
+def _matches(name: str, headings: Sequence[str]) -> list[int]:
+    """The exact name, or else any that differs in case or in the way of writing a letter."""
+    spellings = {
+        name,
+        identifier(name),
+        LETTERS.get(name, name),
+        name.replace("_", ""),
+        f"{name}_i",
+    }
+    folded = {spelling.strip().casefold() for spelling in spellings}
+    exact = [k for k, heading in enumerate(headings) if heading == name]
+    return exact or [k for k, h in enumerate(headings) if h.lstrip("\\").casefold() in folded]
+
+
+def choose(wanted: Wanted, headings: Sequence[str], numeric: Sequence[int]) -> dict[str, int]:
+    """The position of each wanted column. A lone numeric column needs no name."""
+    listing = ", ".join(repr(h[:30]) if h else str(k + 1) for k, h in enumerate(headings[:20]))
+    chosen: dict[str, int] = {}
+    for name, asked in wanted.items():
+        label = name if asked is None else str(asked).strip()
+        found = _matches(label, headings)
+        if not found and label.isdecimal() and 1 <= int(label[:9]) <= len(headings):
+            found = [int(label) - 1]
+        if len(found) > 1:
+            raise DeriveError("data.repeated_heading", heading=label, name=name)
+        if not found and asked is not None:
+            raise DeriveError("data.no_such_column", heading=label, listing=listing)
+        chosen |= dict(zip([name], found, strict=False))
+    spare = [k for k in numeric if k not in chosen.values()]
+    for name in (name for name in wanted if name not in chosen):
+        if len(spare) != 1 or len(wanted.keys() - {WEIGHTS}) > 1:
+            raise DeriveError("data.which_column", name=name, listing=listing)
+        chosen[name] = spare[0]
+    if len(set(chosen.values())) < len(chosen):
+        raise DeriveError("data.column_twice", listing=listing)
+    return chosen
+
+
+def from_sheets(sheets: Sequence[Sheet], wanted: Wanted) -> Table:
+    """Of several sheets with numbers, the one whose heading names the wanted columns."""
+    if len(sheets) > 1:
+        sheets = [s for s in sheets if any(is_number(c) for _, cells in s.rows for c in cells)]
+        named = [s for s in sheets if _named_heading(list(s.rows), wanted) is not None]
+        if len(sheets) > 1 and len(named) != 1:
+            raise DeriveError("data.which_sheet", listing=", ".join(repr(s.name) for s in sheets))
+        sheets = named or sheets
+    if not sheets:
+        raise DeriveError("data.empty")
+    return _from_sheet(sheets[0], wanted)
+
+
+def _texts(cells: Sequence[Any]) -> list[str]:
+    return [f"{cell:g}" if isinstance(cell, float) else str(cell).strip() for cell in cells]
+
+
+def _named_heading(rows: Sequence[Row], wanted: Wanted) -> int | None:
+    labels = [name if asked is None else str(asked).strip() for name, asked in wanted.items()]
+    labels = [label for label in labels if not (label.isdecimal() and len(label) < 3)]
+    for position, (_, cells) in enumerate(rows[:_LOOKED_AT] if labels else ()):
+        if all(_matches(label, _texts(cells)) for label in labels):
+            return position
+        if all(is_meant_as_value(cell) for cell in cells if not is_blank(cell)) and any(cells):
+            break
+    return None
+
+
+def _numeric_columns(rows: Sequence[Row]) -> list[int]:
+    """Those in which the later rows hold numbers at least as often as other things."""
+    later = [cells for _, cells in rows[len(rows) // 2 :]]
+    width = max((len(cells) for _, cells in rows), default=0)
+    filled = [[c[k] for c in later if k < len(c) and not is_blank(c[k])] for k in range(width)]
+    return [k for k, f in enumerate(filled) if f and 2 * sum(map(is_meant_as_value, f)) >= len(f)]
+
+
+def _first_values(rows: Sequence[Row], numeric: Sequence[int]) -> int:
+    for position, (_, cells) in enumerate(rows):
+        if any(is_meant_as_value(cells[k]) for k in numeric if k < len(cells)):
+            return position
+    raise DeriveError("data.empty")
+
+
+def _counts_rows(k: int, headings: Sequence[str], rows: Sequence[Row]) -> bool:
+    """A first column with no heading that runs 0, 1, 2 or 1, 2, 3, as data frames are saved."""
+    labels = [text for _, cells in rows for text in _texts(cells[:1])]
+    runs = ([str(j + first) for j in range(len(labels))] for first in (0, 1))
+    return k == 0 and not headings[0] and any(headings) and labels in runs
+
+
+def _from_sheet(sheet: Sheet, wanted: Wanted) -> Table:
+    rest = iter(sheet.rows)
+    top = list(islice(rest, _LOOKED_AT))
+    while len(top) % _LOOKED_AT == 0 and all(map(is_blank, top[-1][1] if top else "x")):
+        more = list(islice(rest, _LOOKED_AT))
+        top += more
+        if not more:
+            break
+    filled = [row for row in top if not all(map(is_blank, row[1]))]
+    named = _named_heading(filled, wanted)
+    numeric = _numeric_columns(filled if named is None else filled[named + 1 :])
+    start = _first_values(filled, numeric) if named is None else named + 1
+    if start == len(filled):
+        raise DeriveError("data.empty")
+    headings = _texts(filled[start - 1][1]) if start else []
+    width = len(filled[start][1])
+    if sheet.separator == " " and len(headings) != width:
+        # R leaves out the heading of its row names. Any other such line is a title.
+        headings = ["", *headings] if len(headings) == width - 1 > 0 else []
+    if sum(map(bool, headings)) == 1 and len(numeric) > 1 and named is None and headings[0]:
+        headings = []
+    headings = headings or [""] * width
+    headings += [""] * (not sheet.separator) * (width - len(headings))
+    numeric = [k for k in numeric if not _counts_rows(k, headings, filled[start:])]
+    if named is None and any(k >= len(headings) for k in numeric):
+        headings += [""] * (max(numeric) + 1 - len(headings))
+    chosen = choose(wanted, headings, numeric)
+    after = filled[start - 1][0] if start else 0
+    body = chain((row for row in top if row[0] > after), rest)
+    cells, rows, gaps = _gather(body, chosen, len(headings), sheet.separator)
+    labels = {name: headings[k] or str(k + 1) for name, k in chosen.items()}
+    return Table(
+        {name: to_numbers(cells[name], rows, labels[name], sheet.separator) for name in chosen},
+        rows,
+        {name: headings[k] for name, k in chosen.items() if headings[k]},
+        tuple(gap for gap in gaps if rows[0] < gap < rows[-1]),
+    )
+
+
+def _gather(
+    body: Any, chosen: dict[str, int], width: int, separator: str
+) -> tuple[dict[str, list[Any]], Sequence[int], list[int]]:
+    columns: dict[str, list[Any]] = {name: [] for name in chosen}
+    takers = [(columns[name].append, k) for name, k in chosen.items()]
+    rows, gaps, last = array("q"), [], []
+    for number, cells in body:
+        if number % 10_000 == 0:
+            check_time()
+        if (not cells or is_blank(cells[0])) and all(map(is_blank, cells)):
+            gaps.append(number)
+            continue
+        if len(cells) != width:
+            if not all(map(is_blank, cells[width:])) or separator == " ":
+                raise DeriveError("data.ragged", row=number, found=len(cells), expected=width)
+            cells = cells + [""] * (width - len(cells))
+        for take, k in takers:
+            take(cells[k])
+        rows.append(number)
+        last = cells
+    if summary := next((c for c in last if isinstance(c, str) and _SUMMARY.match(c)), None):
+        raise DeriveError("data.summary_row", row=rows[-1], cell=summary.strip()[:40])
+    return columns, rows, gaps

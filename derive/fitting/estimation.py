@@ -1,0 +1,237 @@
+"""From a derivation and a sample to the maximum, or to the reason why there is none."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from derive.algebra.facts import comparisons
+from derive.algebra.interval import Sign
+from derive.errors import DeriveError, message
+from derive.fitting.accuracy import accurately
+from derive.fitting.climb import newton, polish
+from derive.fitting.data.sources import Data
+from derive.fitting.neighbours import better_neighbour
+from derive.fitting.sample import Evaluation, Sample
+from derive.fitting.search import search
+from derive.fitting.stable import stable
+from derive.fitting.starts import starts
+from derive.fitting.summit import Summit, is_strict_maximum
+from derive.fitting.surface import EPSILON, Objective, Surface
+from derive.notation.text import to_text
+from derive.notation.tree import Formula, sym
+from derive.steps import Certainty, Outcome, Solution
+
+# A formula gives way to a numerical result only if that is plainly higher.
+_PLAINLY = 1e-5
+
+
+class Method(StrEnum):
+    FORMULA = "formula"
+    EQUATIONS = "equations"
+    SEARCH = "search"
+    """The likelihood itself was maximised numerically."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    summit: Summit
+    method: Method
+    surface: Surface
+    """The log-likelihood in all the parameters."""
+    unmet: tuple[Formula, ...] = ()
+    """The derivation's conditions that this sample fails."""
+
+    @property
+    def point(self) -> np.ndarray:
+        return _point(self.surface, self.summit.values)
+
+
+def estimate(solution: Solution, data: Data) -> Estimate:
+    if solution.outcome in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
+        listing = ", ".join(
+            to_text(c.args[0] if c.op == "rel" else c) for c in solution.combinations
+        )
+        raise DeriveError(f"fitting.{solution.outcome}", listing=listing)
+    with np.errstate(all="ignore"):
+        found = _best(solution, data)
+    _require_maximum(found, solution)
+    return found
+
+
+def _best(solution: Solution, data: Data) -> Estimate:
+    sample = data.sample
+    surface = Surface.on(Objective.of(solution.model, solution.log_likelihood), sample)
+    derived, values = None, {}
+    if solution.outcome is Outcome.IMPLICIT:
+        derived, values = _by_equations(solution, surface)
+    elif solution.estimators:
+        values = accurately(solution.estimators, sample)
+        derived = _checked(surface, values)
+    unmet = _unmet(solution, sample, values)
+    method = Method.EQUATIONS if solution.unknowns else Method.FORMULA
+    if derived and (solution.certainty is Certainty.PROVED or solution.unknowns):
+        return Estimate(derived, method, surface, unmet)
+    hints = [values] if values and all(map(math.isfinite, values.values())) else []
+    searched = search(surface, hints)
+    if derived and not (searched and searched.loglik - searched.noise > derived.loglik + _PLAINLY):
+        return Estimate(
+            replace(derived, rivals=searched.rivals if searched else ()), method, surface, unmet
+        )
+    if searched is None:
+        raise _impossible(surface, data)
+    return Estimate(searched, Method.SEARCH, surface, unmet)
+
+
+def _by_equations(solution: Solution, surface: Surface) -> tuple[Summit | None, dict[str, float]]:
+    """The reduced equations say that the profile is flat, so Newton's method climbs it."""
+    sample, others = surface.sample, tuple(solution.estimators)
+    reduced = surface
+    if others and solution.profile:
+        objective = Objective(solution.model, solution.profile, solution.unknowns, others)
+        reduced = Surface.on(objective, sample)
+    found = search(reduced, widely=solution.certainty is not Certainty.PROVED)
+    if found is None or found.stalled:
+        return None, {}
+    if reduced is surface:
+        return found, found.values
+
+    def completed(summit: Summit) -> Summit:
+        return replace(
+            summit, values=summit.values | accurately(solution.estimators, sample, summit.values)
+        )
+
+    found = replace(completed(found), rivals=tuple(map(completed, found.rivals)))
+    point = _point(surface, found.values)
+    if found.limits or found.level:
+        inside = (np.minimum(*surface.region.gaps(point[None])) >= 0).all()
+        return found if inside else None, found.values
+    values = found.values
+    if found.noise > 1e-11 * sample.size and surface.heights(point[None])[1][0] < found.noise / 10:
+        values = surface.named(polish(surface, point)[0])
+    checked = _checked(surface, values, found.loglik if found.noise < 1e-7 else None)
+    return checked and replace(checked, rivals=found.rivals), values
+
+
+def _point(surface: Surface, values: Mapping[str, float]) -> np.ndarray:
+    return np.array([values[name] for name in surface.objective.names])
+
+
+def _checked(
+    surface: Surface, values: dict[str, float], loglik: float | None = None
+) -> Summit | None:
+    """The values as a maximum, or as the limit on an open end. None if they are neither."""
+    region, names = surface.region, surface.objective.names
+    given = _point(surface, values)
+    if not np.isfinite(given).all():
+        return None
+    point = region.clipped(given[None])[0]
+    spread = np.max(np.abs(given), initial=0.0) if region.coupled else np.abs(given)
+    if (np.abs(point - given) > 64 * EPSILON * spread).any() or not region.allows(point[None])[0]:
+        return None
+    below, above = (gaps[0] for gaps in region.gaps(point[None]))
+    if (np.minimum(below, above) < 0).any():
+        return None
+    values = values | dict(zip(names, point.tolist(), strict=True))
+    ends = [(k, side) for side, gap in ((-1, below), (1, above)) for k in np.flatnonzero(gap == 0)]
+    (height,), (noise,) = surface.heights(point[None])
+    if limits := {
+        names[k]: float(point[k]) for k, side in ends if not region.is_closed(k, point, side)
+    }:
+        return Summit(values, height, limits=limits, unbounded=not math.isfinite(height))
+    if not math.isfinite(height):
+        return None
+    if len(point) and not _is_highest_nearby(surface, point, height + 2 * noise):
+        return None
+    if loglik is None:
+        loglik = height + noise
+        if noise > 1e-9 * max(1.0, abs(loglik)) and (precise := surface.in_many_digits()):
+            loglik = sum(precise.heights(point[None]))[0]
+    return Summit(values, float(loglik), noise, edges=tuple(names[k] for k, _ in ends))
+
+
+def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bool:
+    if not surface.objective.corners and is_strict_maximum(newton(surface, point[None]))[0]:
+        return True
+    if any(sym(name) in surface.objective.model.facts.integers for name in surface.objective.names):
+        tried = np.vstack([point + step for step in (*np.eye(len(point)), *-np.eye(len(point)))])
+        better = tried[(surface.region.clipped(tried) == tried).all(axis=1)]
+    else:
+        neighbour = better_neighbour(surface, point)
+        better = np.empty((0, len(point))) if neighbour is None else neighbour[None]
+    if not len(better) or surface.heights(better)[0].max() <= height + _PLAINLY:
+        return True
+    precise = surface.in_many_digits()
+    return bool(
+        precise
+        and precise.heights(better)[0].max() <= precise.heights(point[None])[0][0] + _PLAINLY
+    )
+
+
+def _unmet(solution: Solution, sample: Sample, values: Mapping[str, float]) -> tuple[Formula, ...]:
+    known = {*values, *sample.constants}
+    margins = [
+        (condition, margin, its_sign)
+        for condition in solution.conditions
+        for margin, its_sign in comparisons(condition)
+        if condition.names <= known and not margin.indexed
+    ]
+    found = Evaluation(sample, values).of([stable(margin) for _, margin, _ in margins])
+    signs = (Sign.POSITIVE if v > 0 else Sign.NEGATIVE if v < 0 else Sign.ZERO for v in found)
+    return tuple(
+        c for (c, _, wanted), seen in zip(margins, signs, strict=True) if seen not in wanted
+    )
+
+
+def _impossible(surface: Surface, data: Data) -> DeriveError:
+    """Name a row that no parameter values allow, if one row alone is to blame."""
+    model, table = surface.objective.model, data.table
+    rows = Sample({name: table.columns[name] for name in model.columns}, data.sample.constants)
+    for k in dict.fromkeys(
+        int(pick(c)) for c in rows.columns.values() for pick in (np.argmin, np.argmax)
+    ):
+        alone = Sample({name: column[[k]] for name, column in rows.columns.items()}, rows.constants)
+        if not len(starts(Surface.on(surface.objective, alone), 1)):
+            values = ", ".join(
+                f"{name} = {column[k]:.15g}" for name, column in rows.columns.items()
+            )
+            return DeriveError("fitting.impossible_row", row=table.rows[k], values=values)
+    conditions = ", ".join(map(to_text, (*model.support, *model.space)))
+    return DeriveError("fitting.impossible", conditions=conditions)
+
+
+def _require_maximum(found: Estimate, solution: Solution) -> None:
+    summit = found.summit
+    if summit.limits:
+        ways = [
+            message(
+                "fitting.tends", name=name, limit=f"{limit + 0.0:.6g}".replace("inf", "infinity")
+            )
+            for name, limit in summit.limits.items()
+        ]
+        raise DeriveError(
+            "fitting.unbounded" if summit.unbounded else "fitting.not_attained",
+            ways=message("fitting.and").join(ways),
+            cause=_cause(found),
+        )
+    if summit.stalled or not math.isfinite(summit.loglik):
+        raise DeriveError("fitting.stalled")
+    if summit.level and not (solution.irregular or found.surface.objective.corners):
+        raise DeriveError("fitting.level", listing=", ".join(summit.level), cause=_cause(found))
+
+
+def _cause(found: Estimate) -> str:
+    sample = found.surface.sample
+    for name, column in sample.columns.items():
+        if column.min() == column.max():
+            key = "fitting.one_observation" if sample.size == 1 else "fitting.all_equal"
+            return " " + message(key, name=name, value=f"{column[0]:.15g}")
+    if found.unmet:
+        return " " + message("fitting.unmet", condition=to_text(found.unmet[0]))
+    if found.summit.limits and found.surface.objective.model.covariates and len(sample.columns) > 1:
+        response = sample.columns[found.surface.objective.model.responses[0]]
+        if np.isin(response, (0, 1)).all():
+            return " " + message("fitting.separated")
+    return ""

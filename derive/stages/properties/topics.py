@@ -1,0 +1,81 @@
+"""The questions that follow a derivation, each as a section of its own."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace as changed
+from functools import cache
+
+from derive.errors import DeriveError
+from derive.judge.samples import draw_points
+from derive.model.model import Model
+from derive.notation.reading import read_formula
+from derive.notation.tree import TWO, Formula, call, names_in_order, node, replace, sym
+from derive.stages.constraints import mentions
+from derive.stages.properties.bias import bias
+from derive.stages.properties.expectation import Expectations
+from derive.stages.properties.information import information
+from derive.stages.properties.invariance import delta_method, invariance
+from derive.stages.properties.sufficiency import sufficiency
+from derive.stages.verification import Unverified
+from derive.steps import Outcome, Solution, Stage, Step
+
+TOPICS = (Stage.INFORMATION, Stage.SUFFICIENCY, Stage.BIAS)
+_POINTS = 3
+
+
+def read_functions(texts: str | Sequence[str], model: Model) -> dict[str, Formula]:
+    """Each text with its formula. Either of sigma and sigma^2 may be written for the other."""
+    squares = {}
+    for name in (name for name in model.symbols if name.endswith("^2")):
+        root = sym(name.removesuffix("^2"))
+        squares |= {node("pow", root, TWO): sym(name), root: call("sqrt", sym(name))}
+    found = {}
+    for text in [texts] if isinstance(texts, str) else texts:
+        formula = found[text] = replace(read_formula(text.rpartition("=")[2]), squares)
+        known = (*model.parameters, *model.constants)
+        strange = [name for name in names_in_order(formula) if name not in known]
+        if strange or not mentions(formula, model.parameters):
+            listing = ", ".join(model.parameters)
+            raise DeriveError("fitting.bad_function", text=text[:60], listing=listing)
+    return found
+
+
+def _chosen(topics: Iterable[str], solution: Solution) -> list[Stage]:
+    words = [word for topic in topics for word in re.split(r"[,\s]+", topic.lower()) if word]
+    if unknown := [word for word in words if word not in TOPICS]:
+        raise DeriveError("fitting.bad_topic", topic=unknown[0], listing=", ".join(TOPICS))
+    present = [step.stage for step in solution.steps]
+    return [topic for topic in TOPICS if topic in words or topic in present]
+
+
+def extend(solution: Solution, topics: Iterable[str], functions: Sequence[Formula]) -> Solution:
+    chosen = _chosen(topics, solution)
+    steps = [step for step in solution.steps if step.stage not in (*TOPICS, Stage.INVARIANCE)]
+    model, whole = solution.model, solution.log_likelihood
+    if solution.log_density is None or whole is None:
+        stages = chosen + [Stage.INVARIANCE] * bool(functions)
+        return changed(solution, steps=(*steps, *(Step(s, "not_reached") for s in stages)))
+    points, expect = draw_points(model, _POINTS), Expectations(model, solution.log_density)
+    fisher = cache(lambda: information(solution, expect, points))
+
+    def of_functions() -> Iterable[Step]:
+        letter = model.unused("tau", "eta", "g", "kappa")
+        for position, function in enumerate(functions, 1):
+            name = letter + f"_{position}" * (len(functions) > 1)
+            yield invariance(solution, function, name, points)
+            if solution.outcome not in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
+                yield from delta_method(function, name, fisher(), expect, points)
+
+    sections: dict[Stage, Callable[[], Iterable[Step]]] = {
+        Stage.INFORMATION: lambda: fisher().steps,
+        Stage.SUFFICIENCY: lambda: sufficiency(solution, whole, points),
+        Stage.BIAS: lambda: bias(solution, expect, points),
+        Stage.INVARIANCE: of_functions,
+    }
+    for stage in (*chosen, Stage.INVARIANCE):
+        try:
+            for step in sections[stage]():
+                steps.append(step)  # Those before a failure stay.
+        except Unverified:
+            steps.append(Step(stage, "not_verified"))
+    return changed(solution, steps=tuple(steps))
