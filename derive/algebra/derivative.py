@@ -8,6 +8,7 @@ from derive.algebra.normal import (
     divide,
     function,
     log,
+    looks_negative,
     mul,
     negative,
     power,
@@ -94,7 +95,8 @@ def derivative(formula: Formula, variable: Formula) -> Formula:
         case "pow":
             return _of_power(formula, variable)
         case "sum":
-            return total(derivative(args[0], variable))
+            slope = derivative(args[0], variable)
+            return negative(total(negative(slope))) if looks_negative(slope) else total(slope)
         case "call":
             return _of_call(formula, variable)
         case "cases" if not any(depends(condition, variable) for condition in args[1::2]):

@@ -7,11 +7,11 @@ from derive.algebra.expansion import expand
 from derive.algebra.factoring import is_zero
 from derive.algebra.facts import Facts
 from derive.algebra.interval import Sign
-from derive.algebra.normal import add, depends, log, mul, power, rebuilt
+from derive.algebra.normal import add, depends, log, mul, negative, power, rebuilt
 from derive.algebra.signs import is_positive, sign
-from derive.notation.tree import ONE, E, Formula, Rational, num
+from derive.notation.tree import HALF, ONE, PI, TWO, E, Formula, Rational, num
 
-_SMOOTH = ("sin", "cos", "tanh", "cosh", "sinh", "atan", "erf", "erfc", "normal_cdf", "normal_pdf")
+_SMOOTH = ("sin", "cos", "tanh", "cosh", "sinh", "atan", "erf", "erfc", "normal_cdf")
 
 
 class Order(NamedTuple):
@@ -65,6 +65,9 @@ class Growth:
             if formula.op != "add":
                 return self.leading(formula)
             return sum_of([self.leading(term) for term in formula.args])
+        if formula.is_call("normal_pdf"):
+            exponent = mul(negative(HALF), power(formula.args[0], TWO))
+            return self.leading(mul(power(mul(TWO, PI), negative(HALF)), power(E, exponent)))
         parts = [self.leading(arg) for arg in formula.args]
         if formula.op == "mul":
             order = Order(*map(sum, zip(*(part.order for part in parts), strict=True)))

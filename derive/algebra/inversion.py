@@ -10,6 +10,7 @@ from derive.algebra.normal import (
     function,
     is_integer,
     log,
+    mul,
     negative,
     power,
     split,
@@ -17,7 +18,7 @@ from derive.algebra.normal import (
     terms,
 )
 from derive.algebra.signs import sign
-from derive.notation.tree import MINUS_ONE, ONE, TWO, E, Formula
+from derive.notation.tree import MINUS_ONE, ONE, TWO, E, Formula, num
 
 _INVERSES = {"sinh": "asinh", "asinh": "sinh", "atanh": "tanh", "tanh": "atanh"}
 
@@ -73,7 +74,11 @@ def _undo(left: Formula, right: Formula, unknown: Formula, facts: Facts) -> Undo
 
 def _undo_power(base: Formula, exponent: Formula, right: Formula, facts: Facts) -> Undone | None:
     if exponent == MINUS_ONE:
-        return Undone(base, power(right, MINUS_ONE), "reciprocals")
+        direction = sign(base, facts).direction
+        same_sign = (mul(num(direction), right),)
+        return (
+            Undone(base, power(right, MINUS_ONE), "reciprocals", same_sign) if direction else None
+        )
     root = power(right, power(exponent, MINUS_ONE))
     direction = sign(base, facts).direction if is_integer(exponent) else 1
     if is_integer(exponent) and exponent.value % 2 == 0 and direction:

@@ -74,6 +74,12 @@ def _rank(factor: Formula) -> int:
     return _RANKS.get(base.op, _OTHER_STATISTIC)
 
 
+def _place(factor: Formula) -> tuple[int, str]:
+    """Observations stand in alphabetical order, so that one product is always written one way."""
+    base = base_and_exponent(factor)[0]
+    return _rank(factor), base.value if base.op == "obs" else ""
+
+
 def _product(formula: Formula) -> Formula:
     coefficient, rest = coefficient_and_rest(formula)
     above, below = [], []
@@ -86,7 +92,7 @@ def _product(formula: Formula) -> Formula:
             )
         else:
             above.append(factor)
-    above, below = sorted(above, key=_rank), sorted(below, key=_rank)
+    above, below = (sorted(side, key=_place) for side in (above, below))
     after = _trailing(above, below, coefficient.denominator)
     top = _factors_written(abs(coefficient.numerator), above[: len(above) - len(after)])
     if below or coefficient.denominator > 1:

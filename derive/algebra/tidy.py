@@ -1,5 +1,7 @@
 """The shortest of a few equal ways to write a result."""
 
+from collections.abc import Iterator
+
 from derive.algebra.expansion import expand
 from derive.algebra.factoring import factor
 from derive.algebra.facts import Facts
@@ -17,7 +19,6 @@ from derive.algebra.normal import (
     negative,
     normal,
     power,
-    split,
     substitute,
     subtract,
     terms,
@@ -30,9 +31,7 @@ from derive.notation.tree import (
     HALF,
     SIZE,
     TWO,
-    ZERO,
     Formula,
-    node,
     num,
     walk,
     weight,
@@ -90,9 +89,7 @@ def _compact(formula: Formula, facts: Facts, cells: tuple[Formula, ...]) -> Form
         if part.op == "pow" and not is_integer(part.args[1]):
             return _root(*base_and_exponent(part), facts)
         if part.is_call("log", "min", "max"):
-            return _largest_modulus(part) or function(
-                part.value, *(shortest(arg, factored(arg, facts)) for arg in part.args)
-            )
+            return function(part.value, *(shortest(arg, factored(arg, facts)) for arg in part.args))
         return part
 
     def gathered(part: Formula) -> Formula:
@@ -101,10 +98,11 @@ def _compact(formula: Formula, facts: Facts, cells: tuple[Formula, ...]) -> Form
         with_size = (
             expand(substitute(part, {c: _rest_of(cells, c)})) for c in cells if c in walk(part)
         )
-        return shortest(part, _sum_of_log_ratios(part), *with_size)
+        return shortest(part, _as_one_sum(part), *_centred(part), *with_size)
 
     formula = transform(formula, inside)
-    forms = (formula, factored(formula, facts), expand(formula))
+    counted = substitute(formula, {SIZE: add(*cells)}) if cells else formula
+    forms = (formula, factored(counted, facts), expand(formula))
     return shortest(*(transform(form, gathered) for form in dict.fromkeys(forms)))
 
 
@@ -130,22 +128,25 @@ def _root(base: Formula, exponent: Formula, facts: Facts) -> Formula:
     return power(shortest(base, product), exponent)
 
 
-def _largest_modulus(part: Formula) -> Formula | None:
-    """max(-c x_(1), c x_(n)) is c max |x_i|."""
-    if part.is_call("max") and len(part.args) == 2:
-        for low, high in (part.args, part.args[::-1]):
-            scale, extreme = split(high, lambda factor: factor.op == "largest")
-            scaled = extreme.op == "largest" and scale.op == "num" and scale.value > 0
-            if scaled and add(low, mul(scale, node("smallest", *extreme.args))) == ZERO:
-                return mul(scale, node("largest", function("abs", *extreme.args)))
-    return None
-
-
-def _sum_of_log_ratios(part: Formula) -> Formula:
-    """sum ln x_i - n ln c is sum ln(x_i / c)."""
+def _as_one_sum(part: Formula) -> Formula:
+    """sum ln x_i - n ln c is sum ln(x_i / c), and sum y_i - sum d_i y_i is sum (1 - d_i) y_i."""
     body = as_one_sum(part) if len(terms(part)) == 2 else None
-    if body and len(terms(body)) == 2:
-        for above, below in (body.args, body.args[::-1]):
-            if above.is_call("log") and negative(below).is_call("log"):
-                return total(log(divide(above.args[0], negative(below).args[0])))
-    return part
+    if not body or len(terms(body)) != 2:
+        return part
+    for above, below in (body.args, body.args[::-1]):
+        if above.is_call("log") and negative(below).is_call("log"):
+            return total(log(divide(above.args[0], negative(below).args[0])))
+    product = factor(body)
+    plain = all(n.op not in ("sum", "mean", "pow") for n in walk(product))
+    return total(product) if plain and sum(f.indexed for f in factors(product)) > 1 else part
+
+
+def _centred(part: Formula) -> Iterator[Formula]:
+    """sum x_i y_i - n xbar ybar is sum (x_i - xbar)(y_i - ybar)."""
+    for moment in (n for n in dict.fromkeys(walk(part)) if n.op == "sum"):
+        base, exponent = base_and_exponent(moment.args[0])
+        columns = [base, base] if exponent == TWO else list(factors(moment.args[0]))
+        if len(columns) == 2 and all(column.op == "obs" for column in columns):
+            means = [divide(total(column), SIZE) for column in columns]
+            centred = total(mul(*map(subtract, columns, means)))
+            yield expand(substitute(normal(part), {moment: add(centred, mul(SIZE, *means))}))

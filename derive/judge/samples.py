@@ -5,6 +5,7 @@ from random import Random
 
 from derive.algebra.region import draw_values
 from derive.model.model import Model
+from derive.notation.tree import sym
 from derive.notation.value import Point
 
 # Odd and even sizes, with either sign dominating among the observations.
@@ -28,6 +29,7 @@ def draw_point(model: Model, rng: Random, size: int, centre: float = 0.0) -> Poi
         rows = list(_rows(model, values, rng, size + 2 * (len(model.covariates) // 2), centre))
         if len(rows) < size:
             continue
+        rows += _one_of_each(model, values, rows)
         data = {column: [row[column] for row in rows] for column in model.columns}
         # A plain x stands for the first observation.
         found = Point({**values, **rows[0]}, data, functions=model.functions)
@@ -44,3 +46,14 @@ def _rows(
         if row is None:
             return
         yield row
+
+
+def _one_of_each(
+    model: Model, values: Mapping[str, float], rows: list[dict[str, float]]
+) -> list[dict[str, float]]:
+    """The cells of a table that no row has: an empty cell would hide its term."""
+    if model.density.op != "cases" or len(model.columns) > 1:
+        return []
+    column = model.columns[0]
+    cells = map(Point(values), model.facts.choices.get(sym(column), ()))
+    return [row for row in ({column: cell} for cell in cells) if row not in rows]

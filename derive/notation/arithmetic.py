@@ -136,7 +136,8 @@ def _real(function: Callable[..., Value], bounded: bool = False) -> Callable[...
     def real(*args: Value) -> Value:
         # mpmath would spend as many digits as such an argument is large.
         if bounded and any(_LARGEST_PRECISE_ARGUMENT < abs(arg) < math.inf for arg in args):
-            return 0.0 if function is mpmath.exp and args[0] < 0 else math.nan
+            vanishes = function == mpmath.npdf or (function is mpmath.exp and args[0] < 0)
+            return 0.0 if vanishes else math.nan
         try:
             value = function(*args)
         except mpmath.libmp.NoConvergence:

@@ -13,6 +13,7 @@ from derive.algebra.layout import written
 from derive.algebra.normal import (
     add,
     depends,
+    function,
     is_integer,
     looks_negative,
     negative,
@@ -113,7 +114,21 @@ def support_constraints(model: Model) -> list[Constraint]:
             for margin, _ in margins
             if margin.indexed and mentions(margin, model.parameters)
         ]
-    return found
+    return _with_moduli(found)
+
+
+def _with_moduli(bounds: list[Constraint]) -> list[Constraint]:
+    """-h <= x_(1) and x_(n) <= h are one bound, max |x_i| <= h."""
+    for upper in bounds:
+        for extreme in (negative(term) for term in terms(upper.margin)):
+            if extreme.op != "largest":
+                continue
+            reach = add(upper.margin, extreme)
+            lower = Constraint(add(reach, node("smallest", *extreme.args)))
+            if lower in bounds:
+                both = Constraint(subtract(reach, node("largest", function("abs", *extreme.args))))
+                return _with_moduli([both, *(b for b in bounds if b not in (lower, upper))])
+    return bounds
 
 
 def has_strict_end(model: Model) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from derive.model.model import Model
-from derive.notation.tree import ONE, SIZE, Formula, equal, node, obs, sym
+from derive.notation.tree import ONE, REALS, SIZE, Formula, equal, node, obs, sym
 from derive.steps import Line, Slots, Stage, Step
 
 
@@ -31,13 +31,18 @@ def describe(model: Model) -> Iterator[Step]:
         yield Step(Stage.MODEL, "ranges", {"conditions": support + space})
     if model.inferred:
         slots: Slots = {"ranges": model.inferred, "none_given": not (support or space)}
-        yield Step(Stage.MODEL, "inferred", {**slots, "normalised": model.normalised})
+        yield Step(
+            Stage.MODEL,
+            "inferred",
+            {
+                **slots,
+                "normalised": model.normalised,
+                "narrowing": any(c.args[-1] != REALS for c in model.inferred),
+            },
+        )
     roles = {"parameters": model.parameters, "constants": model.constants}
     yield Step(
-        Stage.MODEL,
-        "roles",
-        {role: tuple(map(sym, names)) for role, names in roles.items()}
-        | {"several_constants": len(model.constants) > 1},
+        Stage.MODEL, "roles", {role: tuple(map(sym, names)) for role, names in roles.items()}
     )
     for remark in model.remarks:
         yield Step(Stage.MODEL, remark.rule, remark.slots)

@@ -3,32 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from derive.algebra.expansion import expand, linear_parts
+from derive.algebra.expansion import expand
 from derive.algebra.factoring import factor
-from derive.algebra.facts import Facts, comparisons
+from derive.algebra.facts import Facts
 from derive.algebra.layout import join, written
 from derive.algebra.normal import (
     add,
-    divide,
     factors,
-    function,
     log,
+    looks_negative,
     mul,
     negative,
     normal,
     split,
     substitute,
-    subtract,
     terms,
     times_each,
     total,
-    transform,
 )
 from derive.algebra.sums import total_of_terms
 from derive.algebra.tidy import shortest
 from derive.model.model import Model
 from derive.notation.tree import (
-    HALF,
+    MINUS_ONE,
     ONE,
     ZERO,
     Formula,
@@ -36,12 +33,12 @@ from derive.notation.tree import (
     equal,
     node,
     pairs,
-    walk,
 )
 from derive.notation.value import Point
 from derive.stages.constraints import mentions
 from derive.stages.likelihood import chain, is_table, pieces
 from derive.stages.log_rules import RULES, Term, shown
+from derive.stages.moduli import with_moduli
 from derive.stages.verification import Claim
 from derive.steps import Layout, Line, Stage, Step
 
@@ -67,7 +64,7 @@ def take_logarithm(model: Model, facts: Facts, points: Sequence[Point]) -> Logar
 
     one, log_density = _of_one_observation(model, facts)
     summands = [_summed(term, model) for term in terms(log_density)]
-    result = substitute(add(*summands), {cell.count.args[0]: cell.count for cell in cells})
+    result = substitute(add(*summands), {normal(cell.count.args[0]): cell.count for cell in cells})
     forms = [written(result, in_order=True)]
     gathered = _by_logarithm(
         result, lambda part: part.is_call("log") and mentions(part, model.parameters)
@@ -100,7 +97,7 @@ def _of_one_observation(model: Model, facts: Facts) -> tuple[Step, Formula]:
         start = [Term(ONE, density)]
     lines, parts = _take_apart(call("log", model.density_symbol), start, facts, in_pieces)
     result = add(*map(_value, parts))
-    kinked = _with_moduli(result, model)
+    kinked = with_moduli(result, model, facts)
     if kinked:
         result = kinked
         lines.append(Line(equal(lines[-1].formula.args[-1], written(result, True)), "as_modulus"))
@@ -147,9 +144,18 @@ def _by_logarithm(formula: Formula, is_key: Callable[[Formula], bool]) -> Formul
         )
     return add(
         *(
-            mul(factor(add(*parts)) if len(parts) > 1 else parts[0], key)
+            mul(_negated_whole(factor(add(*parts))) if len(parts) > 1 else parts[0], key)
             for key, parts in groups.items()
         )
+    )
+
+
+def _negated_whole(formula: Formula) -> Formula:
+    """-(a + b), not (-a - b)."""
+    return (
+        mul(MINUS_ONE, negative(formula))
+        if formula.op == "add" and looks_negative(formula)
+        else formula
     )
 
 
@@ -161,40 +167,3 @@ def _summed(term: Formula, model: Model) -> Formula:
     if any(part.op == "indicator" for part in factors(inside)):
         return total_of_terms(shortest(term, expand(term)))
     return total(term)
-
-
-def _with_moduli(log_density: Formula, model: Model) -> Formula | None:
-    """Write a kink that moves with a parameter through |u|, however it was given."""
-    kinks: list[Formula] = []
-
-    def through_sign(part: Formula) -> Formula:
-        if not mentions(part, model.parameters):
-            return part
-        if part.is_call("min", "max") and len(part.args) == 2:
-            gap = subtract(*part.args)
-            modulus = function("abs", gap)
-            kinks.append(gap)
-            return times_each(
-                HALF, add(*part.args, modulus if part.value == "max" else negative(modulus))
-            )
-        margins = list(comparisons(part.args[0])) if part.op == "indicator" else []
-        if len(margins) == 1 and margins[0][1].direction:
-            part = function("sign", margins[0][0])
-            return times_each(HALF, add(ONE, through_sign(part)))
-        if part.is_call("sign"):
-            if negative(part.args[0]) in kinks:
-                return negative(function("sign", negative(part.args[0])))
-            kinks.append(part.args[0])
-        return part
-
-    rewritten = transform(log_density, through_sign)
-    if len(set(kinks)) != 1:
-        return None
-    switch = function("sign", kinks[0])
-    if switch not in walk(rewritten):
-        return shortest(rewritten, expand(rewritten))
-    parts = linear_parts(rewritten, switch)
-    slope = parts and factor(divide(parts[0], kinks[0]))
-    if not parts or not slope or mentions(slope, model.columns):
-        return None  # a jump, and no kink
-    return add(shortest(parts[1], expand(parts[1])), mul(slope, function("abs", kinks[0])))

@@ -60,7 +60,7 @@ def differentiate(
         first = _term_by_term(terms(log_likelihood), slopes, with_zeros)
         sides = dict.fromkeys((first, written(score.collected, in_order=True)))
         lines.append(Line(equal(partial(name), *sides)))
-    if not lines:
+    if not lines or log_likelihood == ZERO:
         return [], scores
     slots: Slots = {
         "several": len(model.parameters) > 1,

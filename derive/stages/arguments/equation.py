@@ -118,5 +118,6 @@ def context(name: str, search: Search) -> Slots:
         "parameter": sym(name),
         "others": search.others(name),
         "earlier": search.earlier(name),
+        "several_others": len(search.remaining) > 2,
         "alone": len(search.model.parameters) == 1,
     }

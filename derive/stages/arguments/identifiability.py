@@ -10,15 +10,14 @@ from derive.algebra.layout import written
 from derive.algebra.normal import (
     add,
     coefficient_and_rest,
-    looks_negative,
+    divide,
     mul,
-    negative,
     split,
     subtract,
     terms,
 )
 from derive.algebra.tidy import length
-from derive.notation.tree import Formula, sym, walk
+from derive.notation.tree import Formula, num, sym, walk
 from derive.stages.constraints import mentions
 from derive.stages.search import Ending, Search
 from derive.steps import Outcome, Slots, Stage, Step
@@ -76,11 +75,9 @@ def _candidates(log_density: Formula, search: Search) -> Iterator[Formula]:
                     groups.setdefault(data, []).append(mul(scale, own))
             for members in groups.values():
                 whole = add(*members)
-                yield (
-                    negative(whole)
-                    if whole.op == "add" and looks_negative(whole)
-                    else coefficient_and_rest(whole)[1]
-                )
+                ordered = sorted(terms(whole), key=lambda t: [n not in t.names for n in parameters])
+                leading = coefficient_and_rest(ordered[0])[0]
+                yield add(*(divide(term, num(leading)) for term in ordered))
 
 
 def _only_through(candidate: Formula, first: str, second: str, search: Search) -> bool:

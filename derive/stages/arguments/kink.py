@@ -9,7 +9,6 @@ from derive.algebra.interval import Sign
 from derive.algebra.inversion import invert
 from derive.algebra.normal import (
     add,
-    depends,
     divide,
     function,
     mul,
@@ -26,7 +25,6 @@ from derive.notation.tree import (
     ONE,
     SIZE,
     TWO,
-    ZERO,
     Formula,
     equal,
     named,
@@ -97,11 +95,11 @@ def _quantile(name: str, search: Search) -> Move | None:
     slots: Slots = context(name, search) | {
         "observed": shown[0],
         "level": shown[1],
-        "below": below,
         "position": search.show(position),
         "median": share == HALF,
     }
-    lines = (Line(equal(below, *below.args)), Line(equal(partial(name), slope)))
+    slots["count"] = equal(below, *below.args)
+    lines = (Line(equal(partial(name), slope)),)
     result = Line(equal(unknown, search.show(values[0])))
     claims = (
         Claim(Step(Stage.SOLVE, "slope_by_count", slots, lines), search.points),
@@ -122,22 +120,21 @@ def _with_sums_split(term: Formula, name: str) -> Formula:
 def _sides(gap: Formula, name: str, search: Search) -> tuple[Formula, Formula, int] | None:
     """(g, u, s) where the gap has the sign of s (g(x_i) - u), and u rises with the parameter."""
     unknown, facts = sym(name), search.facts
-    parts = linear_parts(gap, unknown)
-    if parts:
-        observed, level, slope = isolate(gap, unknown), unknown, parts[0]
-    else:
-        moving = add(*(term for term in terms(expand(gap)) if depends(term, unknown)))
-        try:
-            slope = derivative(moving, unknown)
-        except NotDifferentiable:
-            return None
-        observed, level = subtract(expand(gap), moving), negative(moving)
-        if sign(slope, facts) is Sign.POSITIVE:
-            observed, level = negative(observed), moving
-    slope_sign = sign(slope, facts)
-    if not observed or level.indexed or Sign.ZERO in slope_sign or not slope_sign.direction:
+    gap = expand(gap)
+    try:
+        slope = derivative(gap, unknown)
+    except NotDifferentiable:
         return None
-    return (observed, level, -slope_sign.direction) if observed != ZERO else None
+    slope_sign = sign(slope, facts)
+    observed = add(*(term for term in terms(gap) if term.indexed))
+    level = subtract(observed, gap)
+    if name in observed.names:
+        observed, level = isolate(gap, unknown) or observed, unknown
+    elif slope_sign is Sign.POSITIVE:
+        observed, level = negative(observed), negative(level)
+    if name in observed.names or slope_sign not in (Sign.POSITIVE, Sign.NEGATIVE):
+        return None
+    return observed, level, -slope_sign.direction
 
 
 def _undo(level: Formula, value: Formula, unknown: Formula, search: Search) -> Formula | None:

@@ -72,6 +72,7 @@ def least_squares(search: Search) -> Iterator[Move]:
     slots = {
         "parameters": coefficients,
         "others": tuple(sym(name) for name in search.remaining if name not in names),
+        "several_others": len(search.remaining) > len(names) + 1,
         "squares": search.plain(fit.moment(power(residual, TWO))),
     }
     points = search.at(values, provisos)

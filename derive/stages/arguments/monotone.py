@@ -1,5 +1,6 @@
 """No flat point: the derivative keeps one sign, so the best value is an end of the range."""
 
+import math
 from collections.abc import Iterator
 
 from derive.algebra.expansion import expand
@@ -48,6 +49,9 @@ def monotone(search: Search) -> Iterator[Move]:
         value = function("min" if direction > 0 else "max", *closed)
         if search.is_whole(name) and not is_whole(value, search.facts):
             value = function("floor" if direction > 0 else "ceil", value)
+        points = search.at({name: value}, provisos)
+        if not all(math.isfinite(point(search.log_likelihood)) for point in points):
+            continue  # The density has a pole there.
         constraints = []
         for side in (-1, 1):
             for end in (end for end in every.side(side) if not end.closed):
@@ -59,7 +63,7 @@ def monotone(search: Search) -> Iterator[Move]:
         slots = context(name, search) | {"rises": direction > 0}
         result = Line(equal(sym(name), search.show(search.tidy(value))))
         step = Step(Stage.MAXIMUM, "end_of_range", slots, (result,))
-        claims = shown, Claim(step, search.at({name: value}, provisos))
+        claims = shown, Claim(step, points)
         yield Move({name: value}, claims, provisos, constraints=tuple(constraints))
 
 

@@ -1,6 +1,6 @@
 """Fitting the peak of a function that rises and then falls into the parameter's range."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from derive.algebra.interval import Sign
@@ -35,7 +35,7 @@ class Placement:
     value: Formula
     provisos: tuple[Formula, ...]
     argued: bool
-    """False if a proviso holds other parameters, for some of whose values it may fail."""
+    """False if a proviso holds other parameters, for some of whose values the peak is outside."""
     clipped_at: tuple[tuple[int, Formula], ...]
 
 
@@ -74,11 +74,8 @@ def place(peak: Peak, ends: Range, search: Search) -> Placement | None:
             enough = is_positive if move.move == "take_logs" else is_nonnegative
             provisos += (margin for margin in move.positive if not enough(margin, search.facts))
         value = moves[-1].right if moves else level
-    return Placement(value, tuple(provisos), not _any_holds(provisos, others), tuple(clipped_at))
-
-
-def _any_holds(formulas: Sequence[Formula], names: list[str]) -> bool:
-    return any(mentions(formula, names) for formula in formulas)
+    argued = all(is_nonnegative(p, search.facts) for p in provisos if mentions(p, others))
+    return Placement(value, tuple(provisos), argued, tuple(clipped_at))
 
 
 def case_split(peak: Peak, placement: Placement, search: Search) -> tuple[Claim, ...]:

@@ -60,12 +60,15 @@ def falling_equation(search: Search, residuals: Sequence[Formula]) -> Claim | No
     if len(search.remaining) > 1:
         return None
     unknown = sym(search.remaining[0])
-    slope = derivative(residuals[0], unknown)
-    if all(sign(form, search.facts) is not Sign.NEGATIVE for form in (slope, expand(slope))):
+    for residual in dict.fromkeys((residuals[0], search.scores[unknown.value].collected)):
+        slope = derivative(residual, unknown)
+        if any(sign(form, search.facts) is Sign.NEGATIVE for form in (slope, expand(slope))):
+            break
+    else:
         return None
     slots: Slots = {
         "parameter": unknown,
-        "residual": search.show(residuals[0]),
+        "residual": search.show(residual),
         "alone": not search.values,
     }
     line = Line(rel(search.show(shortest(slope, expand(slope))), "<", ZERO))
@@ -83,14 +86,15 @@ def exponential_family(search: Search, residuals: Sequence[Formula]) -> Claim | 
     moving = any(mentions(condition, parameters) for condition in moving_support(model))
     if not model.normalised or model.covariates or moving or not search.is_enveloped:
         return None
-    natural: dict[Formula, list[Formula]] = {}
+    products = []
     for term in terms(expand(_opened(total_of_terms(search.log_density), search))):
-        own, statistic = split(term, lambda part: part.uses_data)
-        if mentions(statistic, parameters):
+        statistic, own = split(term, lambda part: mentions(part, parameters))
+        if own.uses_data:
             return None
-        if statistic != ONE and mentions(own, parameters):
-            natural.setdefault(statistic, []).append(own)
-    weights = [add(*parts) for parts in natural.values()]
+        if statistic.uses_data and own != ONE:
+            products.append((own, statistic))
+    natural = _gathered(products)
+    weights = list(natural.values())
     if len(weights) != len(parameters) or len(weights) > _MOST_NATURAL_PARAMETERS:
         return None
     jacobian = [[derivative(weight, sym(name)) for name in parameters] for weight in weights]
@@ -103,6 +107,19 @@ def exponential_family(search: Search, residuals: Sequence[Formula]) -> Claim | 
         "several": len(weights) > 1,
     }
     return Claim(Step(Stage.MAXIMUM, "exponential_family", slots))
+
+
+def _gathered(products: list[tuple[Formula, Formula]]) -> dict[Formula, Formula]:
+    """Each statistic with its natural parameter, so that neither comes twice."""
+    by_statistic: dict[Formula, Formula] = {}
+    for own, statistic in products:
+        constant, data = split(statistic, lambda part: part.uses_data)
+        by_statistic[data] = add(by_statistic.get(data, ZERO), mul(constant, own))
+    by_weight: dict[Formula, Formula] = {}
+    for data, own in by_statistic.items():
+        key, constant = split(own, lambda part: not any(part.names & f.names for f, _ in products))
+        by_weight[key] = add(by_weight.get(key, ZERO), mul(constant, data))
+    return {statistic: weight for weight, statistic in by_weight.items()}
 
 
 def _opened(formula: Formula, search: Search) -> Formula:
