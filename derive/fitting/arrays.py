@@ -41,6 +41,11 @@ def _same(a: Value, b: Value) -> Value:
     return (a == b) | (np.abs(a - b) <= _ROUNDING * np.minimum(np.abs(a), np.abs(b)))
 
 
+def _at_most(a: Value, b: Value) -> Value:
+    plainly = np.less_equal(a, b)
+    return plainly if plainly.all() else plainly | _same(a, b)
+
+
 def _polygamma(order: Value, x: Value) -> Value:
     return (-1.0) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, x)
 
@@ -60,8 +65,8 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "!=": lambda a, b: ~_same(a, b),
     "<": np.less,
     ">": np.greater,
-    "<=": lambda a, b: (a < b) | _same(a, b),
-    ">=": lambda a, b: (a > b) | _same(a, b),
+    "<=": _at_most,
+    ">=": lambda a, b: _at_most(b, a),
     "and": np.logical_and,
     "or": np.logical_or,
     "not": np.logical_not,

@@ -107,7 +107,7 @@ def _through_the_ends(
 def climb(surface: Surface, starts: np.ndarray, most_steps: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each start ends, and its height there."""
     points = starts.copy()
-    heights, noise = surface.heights(points)
+    heights, noise = surface.heights(points, ahead=True)
     active = np.flatnonzero(np.isfinite(heights))
     kinked = surface.objective.kinked
     for count in range(most_steps if points.size else 0):
@@ -148,7 +148,7 @@ def _line_search(
             np.repeat(points[rows], len(factors), axis=0),
             (steps[:, None] * factors[:, None]).reshape(-1, steps.shape[1]),
         )
-        found, errors = surface.heights(tried)
+        found, errors = surface.heights(tried, ahead=factors[0] == 1)
         # Near the top a longer step could only leap on to a plain, where nothing can be measured.
         wild = ((gains < 1)[:, None] & (factors > 1)).ravel() | (found == math.inf)
         best = np.where(wild, -math.inf, found).reshape(len(rows), -1).argmax(axis=1)
@@ -164,8 +164,10 @@ def polish(surface: Surface, point: np.ndarray) -> tuple[np.ndarray, Newton]:
     points = point[None]
     frozen = surface.objective.kinked if surface.objective.kinked.any() else None
     found = newton(surface, points, frozen)
+    # On a long sample, a further pass would move no estimate by a thousandth of its standard error.
+    enough = min(1e-15 * surface.cost, 1e-7) if surface.cost > 100_000 else 1e-22
     for _ in range(40):
-        if not 1e-22 < found.gains[0] < 1e-3:
+        if not enough < found.gains[0] < 1e-3:
             break
         moved = surface.region.moved(points, found.steps)
         if not surface.region.allows(moved)[0]:

@@ -26,6 +26,7 @@ from derive.steps import Certainty, Outcome, Solution
 
 # A formula gives way to a numerical result only if that is plainly higher.
 _PLAINLY = 1e-5
+_LONG = 20_000
 
 
 class Method(StrEnum):
@@ -70,7 +71,8 @@ def _best(solution: Solution, data: Data) -> Estimate:
     elif solution.estimators:
         values = accurately(solution.estimators, sample)
         derived = _checked(surface, values)
-    unmet = _unmet(solution, sample, values)
+    sound = derived and not derived.limits and not derived.level
+    unmet = () if sound else _unmet(solution, sample, values)
     method = Method.EQUATIONS if solution.unknowns else Method.FORMULA
     if derived and (solution.certainty is Certainty.PROVED or solution.unknowns):
         return Estimate(derived, method, surface, unmet)
@@ -136,7 +138,8 @@ def _checked(
         return None
     values = values | dict(zip(names, point.tolist(), strict=True))
     ends = [(k, side) for side, gap in ((-1, below), (1, above)) for k in np.flatnonzero(gap == 0)]
-    (height,), (noise,) = surface.heights(point[None])
+    surface = _quickest(surface, point)
+    (height,), (noise,) = surface.heights(point[None], ahead=not surface.objective.corners)
     if limits := {
         names[k]: float(point[k]) for k, side in ends if not region.is_closed(k, point, side)
     }:
@@ -150,6 +153,15 @@ def _checked(
         if noise > 1e-9 * max(1.0, abs(loglik)) and (precise := surface.in_many_digits()):
             loglik = sum(precise.heights(point[None]))[0]
     return Summit(values, float(loglik), noise, edges=tuple(names[k] for k, _ in ends))
+
+
+def _quickest(surface: Surface, point: np.ndarray) -> Surface:
+    """On a long sample, the form whose sums are already known, if it loses few digits."""
+    if surface.cost < _LONG or surface.objective.corners:
+        return surface
+    opened = replace(surface, objective=surface.objective.opened())
+    (height,), (noise,) = opened.heights(point[None], ahead=True)
+    return opened if math.isfinite(height) and noise < 1e-13 * surface.sample.size else surface
 
 
 def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bool:

@@ -1,7 +1,7 @@
 """A sample, and formulas evaluated on it a block of rows at a time."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,8 +18,9 @@ from derive.notation.tree import STATISTICS, Formula, node, walk
 from derive.notation.value import Point
 
 # Intermediate arrays of this length stay in the processor's cache.
-_BLOCK = 16_000
+_BLOCK = 32_000
 _PRECISE_BLOCK = 500
+_LONG = 4000
 
 
 class Sample:
@@ -36,8 +37,8 @@ class Sample:
         self.counts = None if counts is None else np.asarray(counts, dtype=float)
         self.rows = len(next(iter(self.columns.values())))
         self.size = self.rows if self.counts is None else int(self.counts.sum())
-        self.statistics: dict[tuple[Formula, int], Value] = {}
-        """The values of those that hold no parameter, by the digits that they were found to."""
+        self.statistics: dict[Hashable, Value] = {}
+        """Those that hold no parameter; of a long sample, also all others that were found."""
 
     def __call__(self, formula: Formula, values: Mapping[str, Value] | None = None) -> Value:
         """The value of any formula. Arrays among `values` need a last axis of length 1."""
@@ -101,7 +102,7 @@ class Evaluation:
         if self.precise:
             with mpmath.workdps(self._digits):
                 self.values = {name: self.precise.exact(v) for name, v in self.values.items()}
-        self._known: dict[tuple[Formula, int], Value] = {}
+        self._known: dict[Hashable, Value] = {}
 
     def of(self, formulas: Sequence[Formula], sums: Iterable[Formula] = ()) -> list[Value]:
         """Floats, or arrays of them. `sums` are found first, in one pass over the data."""
@@ -123,7 +124,7 @@ class Evaluation:
         """Its value at each row."""
         if formula.op == "obs":
             return self.sample.columns[formula.value]
-        blocks = [plain(rows.each(formula)) for rows, _ in self._blocks]
+        blocks = [plain(rows.each(formula)) for rows, _ in self._blocks([formula])]
         return np.concatenate(blocks, axis=-1)
 
     def statistic(self, formula: Formula) -> Value:
@@ -137,21 +138,31 @@ class Evaluation:
                 store[key] = self._other_statistic(formula)
         return store[key]
 
-    def _place(self, formula: Formula) -> tuple[dict, tuple[Formula, int]]:
-        lasting = formula.names <= self.sample.constants.keys()
-        return self.sample.statistics if lasting else self._known, (formula, self._digits)
+    def _place(self, formula: Formula) -> tuple[dict[Hashable, Value], Hashable]:
+        """Where its value is kept."""
+        sample = self.sample
+        if formula.names <= sample.constants.keys():
+            return sample.statistics, (formula, self._digits)
+        if sample.rows > _LONG:
+            values = [self.values[name] for name in sorted(formula.names)]
+            if not any(isinstance(value, np.ndarray) for value in values):
+                return sample.statistics, (formula, self._digits, *values)
+        return self._known, formula
+
+    def _width(self, formulas: Iterable[Formula]) -> int:
+        """The number of points in the grid that these formulas are evaluated on."""
+        values = (self.values[name] for formula in formulas for name in formula.names)
+        return max((getattr(value, "size", 1) for value in values), default=1)
 
     @cached_property
     def _only_block(self) -> list[tuple[_Rows, Value]]:
         return [self._block(slice(None))]
 
-    @property
-    def _blocks(self) -> Iterator[tuple[_Rows, Value]]:
-        width = max((getattr(value, "size", 1) for value in self.values.values()), default=1)
-        length = _PRECISE_BLOCK if self.precise else max(_BLOCK // width, 500)
-        if self.sample.rows <= length:
+    def _blocks(self, formulas: Iterable[Formula]) -> Iterator[tuple[_Rows, Value]]:
+        if self.sample.rows <= _PRECISE_BLOCK:
             yield from self._only_block
             return
+        length = max(0 if self.precise else _BLOCK // self._width(formulas), _PRECISE_BLOCK)
         for start in range(0, self.sample.rows, length):
             check_time()
             yield self._block(slice(start, start + length))
@@ -172,7 +183,7 @@ class Evaluation:
         places = {formula: self._place(formula) for formula in sums}
         wanted = [formula for formula, (store, key) in places.items() if key not in store]
         arithmetic, totals = self.arithmetic, {}
-        for rows, counts in self._blocks if wanted else ():
+        for rows, counts in self._blocks(wanted) if wanted else ():
             for formula in wanted:
                 values = rows.each(formula.args[0])
                 if counts is not None:

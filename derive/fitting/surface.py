@@ -9,11 +9,11 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from derive.algebra.derivative import NotDifferentiable, derivative
-from derive.algebra.expansion import isolate
+from derive.algebra.expansion import expand, isolate
 from derive.algebra.facts import comparisons
 from derive.algebra.normal import add, log, negative, normal, substitute, subtract, terms
 from derive.algebra.powers import split_logs
-from derive.algebra.sums import total_of_terms
+from derive.algebra.sums import open_sums, total_of_terms
 from derive.fitting.region import Chart, Region, chart
 from derive.fitting.sample import Evaluation, Sample, sums_in
 from derive.fitting.stable import MANY_DIGITS, stable
@@ -105,6 +105,13 @@ class Objective:
     def of(cls, model: Model, log_likelihood: Formula | None = None) -> "Objective":
         return cls(model, log_likelihood or total_of_terms(log_density(model)), model.parameters)
 
+    def opened(self) -> "Objective":
+        """With the parameters taken out of the sums. It is quicker, but its terms may cancel."""
+        formula = self.whole
+        for name in self.names:
+            formula = open_sums(formula, self.model.facts, name)
+        return Objective(self.model, expand(formula), (*self.names, *self.chart.solved))
+
     def without(self, *held: str) -> "Objective":
         if held not in self._held:
             free = [name for name in (*self.names, *self.chart.solved) if name not in held]
@@ -148,7 +155,7 @@ class Objective:
         for j, k in combinations_with_replacement(range(len(first)), 2):
             second = stable(slope(first[j], self.names[k]))
             formulas.append(node("mul", second, sym(f"#{j}"), sym(f"#{k}")))
-        return formulas, sums_in(formulas)
+        return formulas, sums_in([*formulas, *self.heights])
 
 
 @dataclass(frozen=True)
@@ -185,13 +192,21 @@ class Surface:
         solved = self.objective.chart.solved
         return values | {name: float(self.sample(solved[name], values)) for name in solved}
 
-    def heights(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values less their possible rounding error, and that error. -inf where undefined."""
+    def heights(self, points: np.ndarray, ahead: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The values less their possible rounding error, and that error. -inf where undefined.
+
+        `ahead` says that the slopes will be wanted too, so one pass over a long sample does both.
+        """
         allowed = self.region.allows(points)
         heights, noise = np.full(len(points), -math.inf), np.zeros(len(points))
         if allowed.any():
             objective = self.objective
-            found = self._table(objective.heights, objective.sums, points[allowed], {}, WIDE)
+            sums = (
+                objective.slopes[1]
+                if ahead and self.cost > 4000 and not self.precise
+                else objective.sums
+            )
+            found = self._table(objective.heights, sums, points[allowed], {}, WIDE)
             size = found[:, 1]
             if self.precise:
                 size = np.abs(found[:, 0]) + size * 10.0**-MANY_DIGITS.digits / EPSILON
