@@ -7,12 +7,12 @@ from typing import Any
 
 from derive.model.model import Model
 from derive.notation.names import parts
-from derive.notation.tree import Formula, equal, named, weight
+from derive.notation.tree import Formula, equal, named, walk, weight
 from derive.steps import Layout, Line, Stage, Step
 
 _STAGES = (Stage.LOGARITHM, Stage.SCORE, Stage.SOLVE, Stage.MAXIMUM)
 # A statistic is named if it is this heavy and this frequent: in all, or in one side of a line.
-_IN_ALL, _IN_ONE_SIDE = (9, 5), (4, 3)
+_IN_ALL, _IN_ONE_SIDE = ((9, 5), (16, 3)), (4, 3)
 
 
 def abbreviated(steps: Sequence[Step], model: Model) -> Sequence[Step]:
@@ -46,9 +46,15 @@ def abbreviated(steps: Sequence[Step], model: Model) -> Sequence[Step]:
     return result
 
 
+def _is_statistic(formula: Formula) -> bool:
+    """A sum, a mean, something that already has a name, or a total of such names."""
+    if formula.op == "add":
+        return all(term.op == "named" for term in formula.args)
+    return formula.op in ("sum", "mean", "named")
+
+
 def _statistics(formula: Formula) -> Iterator[Formula]:
-    """The outermost sums and means, and what already has a name."""
-    if formula.op in ("sum", "mean", "named"):
+    if _is_statistic(formula):
         yield formula
     else:
         for arg in formula.args:
@@ -67,18 +73,23 @@ def _names(steps: Sequence[Step], model: Model) -> dict[Formula, Formula]:
                 if len(found) >= _IN_ONE_SIDE[1]:
                     crowded |= Counter(found)
     given = [part for part in total if part.op == "named"]
+
+    def is_bulky(statistic: Formula) -> bool:
+        size = weight(statistic)
+        often = any(size >= heavy and total[statistic] >= count for heavy, count in _IN_ALL)
+        return often or (size >= _IN_ONE_SIDE[0] and crowded[statistic] >= _IN_ONE_SIDE[1])
+
     bulky = [
         statistic
-        for statistic, count in total.items()
-        if count >= _IN_ALL[1] or crowded[statistic] >= _IN_ONE_SIDE[1]
-        if statistic.op != "named" and statistic.names.isdisjoint(model.parameters)
-        if weight(statistic)
-        >= (_IN_ONE_SIDE if crowded[statistic] >= _IN_ONE_SIDE[1] else _IN_ALL)[0]
+        for statistic in total
+        if is_bulky(statistic) and statistic.names.isdisjoint(model.parameters)
         if all(name.args[0] != statistic for name in given) and not _holds_estimate(statistic)
     ]
     if not bulky:
         return {}
-    taken = {parts(name)[0] for name in (*model.symbols, *(part.value for part in given))}
+    formulas = (formula for step in steps for formula in step.formulas)
+    in_use = (p.value for formula in formulas for p in walk(formula) if p.op in ("sym", "named"))
+    taken = {parts(name)[0] for name in (*model.symbols, *in_use)}
     taken |= {model.size_letter, model.letter, model.likelihood_letter}
     letter = next((letter for letter in "STQRA" if letter not in taken), None)
     suffixes = [f"_{k}" for k in range(1, len(bulky) + 1)] if len(bulky) > 1 else [""]
@@ -90,7 +101,7 @@ def _holds_estimate(formula: Formula) -> bool:
 
 
 def _swapped(formula: Formula, table: Mapping[Formula, Formula]) -> Formula:
-    if formula.op in ("sum", "mean", "named") or not formula.uses_data:
+    if _is_statistic(formula) or not formula.uses_data:
         return table.get(formula, formula)
     return formula.with_args(tuple(_swapped(arg, table) for arg in formula.args))
 

@@ -9,8 +9,10 @@ from derive.export.house import House
 from derive.export.wording import Text, Wording
 from derive.model.model import Model
 from derive.notation.style import Style, Words
-from derive.notation.tree import SIZE, Formula, apply, call, sym
+from derive.notation.tree import SIZE, Formula, apply, call, equal, sym
 from derive.steps import Layout, Line, Step
+
+_SHORT_PARAGRAPH = 150
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,11 @@ class Composer:
         for step in steps:
             _add_sentence(blocks, self.words("steps", step.rule, step.slots))
             if step.lines:
-                lines = _brief(step) if self.detail == "brief" else step.lines
+                lines = (
+                    _brief(step)
+                    if self.detail == "brief" and step.layout is not Layout.BOXED
+                    else step.lines
+                )
                 blocks.append(Display(tuple(map(self.statement, lines)), step.layout))
             if step.table:
                 blocks.append(self.table(step))
@@ -159,12 +165,19 @@ def _add_sentence(blocks: list[Block], sentence: Text) -> None:
     if not sentence:
         return
     last = blocks[-1] if blocks else None
-    if isinstance(last, Paragraph):
+    if isinstance(last, Paragraph) and not _deserves_a_break(last.text, sentence):
         blocks[-1] = Paragraph((*last.text, " ", *sentence))
         return
     if isinstance(last, Display) and isinstance(sentence[0], str) and sentence[0][0].islower():
         blocks[-1] = replace(last, stop=",")
     blocks.append(Paragraph(sentence))
+
+
+def _deserves_a_break(paragraph: Text, sentence: Text) -> bool:
+    before, after = (
+        sum(len(p) if isinstance(p, str) else 8 for p in t) for t in (paragraph, sentence)
+    )
+    return min(before, after) > _SHORT_PARAGRAPH and str(paragraph[-1]).endswith(".")
 
 
 def _brief(step: Step) -> Sequence[Line]:
@@ -184,4 +197,9 @@ def _brief(step: Step) -> Sequence[Line]:
         if not (is_move and leads_on and not lines[0].reason):
             follows_gap = bool(kept) and kept[-1].formula is not lines[place - 1].formula
             kept.append(Line(line.formula) if follows_gap else line)
-    return kept
+    return [replace(line, formula=_ends(line.formula)) for line in kept]
+
+
+def _ends(formula: Formula) -> Formula:
+    is_chain = formula.op == "rel" and set(formula.value) == {"="}
+    return equal(formula.args[0], formula.args[-1]) if is_chain else formula

@@ -108,6 +108,7 @@ class Landscape:
     def is_separate(self, name: str) -> bool:
         return sym(name) in self.model.facts.integers or sym(name) in self.model.facts.choices
 
+    @np.errstate(all="ignore")
     def curve(self, name: str) -> Curve:
         estimate = self.estimates[name]
         if choices := self.model.facts.choices.get(sym(name)):
@@ -121,6 +122,7 @@ class Landscape:
             values = np.union1d(np.linspace(*self.window(name), count), [estimate])
         return Curve(values, self.profile(name, values), self.is_separate(name))
 
+    @np.errstate(all="ignore")
     def grid(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For two parameters."""
         count = 25 if self.coarse else 120

@@ -35,7 +35,6 @@ _SETTINGS = {
     "legend.frameon": False,
     "legend.fontsize": 9,
     "text.usetex": False,
-    "pdf.fonttype": 42,
     "svg.hashsalt": "derive",
 }
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}

@@ -38,7 +38,7 @@ class Renderer(ABC):
 
     def make_page(self, style: Style) -> Page:
         def too_wide(latex: str) -> bool:
-            return latex_width(latex) > 0.66 * self.room
+            return latex_width(latex) > 0.72 * self.room
 
         printers = LatexPrinter(style), LatexPrinter(style, too_wide)
         return Page(*printers, latex_width, self._text_width, self.room, 2, self.most_cases)
@@ -105,9 +105,9 @@ class Renderer(ABC):
         if weight(formula) < _LIGHTEST_DISPLAYED:
             return False
         stacked = (part for part in walk(formula) if part.op == "div")
-        if any(inner.op == "sum" for part in stacked for inner in walk(part)):
-            return True
-        return self.page.measure_text((formula,)) > _WIDEST_INLINE * self.room
+        tall = any(inner.op == "sum" for part in stacked for inner in walk(part))
+        widest = _WIDEST_INLINE * self.room * (0.6 if tall else 1)
+        return self.page.measure_text((formula,)) > widest
 
     def block(self, block: Block) -> str:
         match block:

@@ -49,29 +49,7 @@ def arrange(display: Display, page: Page) -> Rows:
     if not chained or len(statements) == 1:
         statements = tuple(part for s in statements for part in _unfolded(s, page))
         chained = False
-    rows = _unbroken(statements, chained, page.printer)
-    reasons = max(page.measure_text(row.reason) for row in rows)
-    separated = not chained and not reasons
-    if separated and all(_is_definition(statement.formula) for statement in statements):
-        rows = _side_by_side(rows, page)
-    room = page.room - (reasons and reasons + page.gap)
-    fitting = next(
-        (r for r in _choices(rows, chained, bool(reasons)) if _width(r, page) <= room), None
-    )
-    if fitting:
-        rows, in_column = fitting, True
-        if separated:
-            rows[:-1] = [replace(row, right=_stopped(row.right, ",")) for row in rows[:-1]]
-    else:
-        # The last resort for a reason is a row of its own, after the point of alignment.
-        may_align = max(page.measure(row.left) for row in rows) + page.gap <= room or not reasons
-        if _width(rows, page) > page.room or not may_align:
-            breakable = _unbroken(statements, chained, page.breakable)
-            rows = _broken(breakable, page, separated, may_align)
-        in_column = _width(rows, page) <= room or not reasons
-    if not in_column:
-        left = max(page.measure(row.left) for row in rows)
-        rows = [part for row in rows for part in _with_room_for_reason(row, page, left)]
+    rows, in_column = _fitted(statements, chained, page)
     last = rows[-1]
     if last.reason and in_column:
         rows[-1] = replace(last, reason=(*last.reason, display.stop))
@@ -80,6 +58,41 @@ def arrange(display: Display, page: Page) -> Rows:
         rows[place] = replace(rows[place], right=_stopped(rows[place].right, display.stop))
     clean = [Row(unmarked(r.left), unmarked(r.right).strip(), r.reason, r.continues) for r in rows]
     return Rows(clean, in_column)
+
+
+def _fitted(statements: Sequence[Statement], chained: bool, page: Page) -> Rows:
+    rows = _unbroken(statements, chained, page.printer)
+    reasons = max(page.measure_text(row.reason) for row in rows)
+    separated = not chained and not reasons
+    if separated and _reads_as_a_list(statements, rows, page):
+        rows = _side_by_side(rows, page)
+    beside_reasons = page.room - (reasons and reasons + page.gap)
+
+    def left(choice: list[Row]) -> float:
+        return max(page.measure(row.left) for row in choice)
+
+    def may_align(choice: list[Row]) -> bool:
+        """The last resort for a reason is a row of its own, after the point of alignment."""
+        return not reasons or left(choice) + page.gap <= beside_reasons
+
+    def with_reasons_after(choice: list[Row]) -> list[Row]:
+        aligned_at = left(choice)
+        return [part for row in choice for part in _with_room_for_reason(row, page, aligned_at)]
+
+    whole = []
+    for choice in _choices(rows, chained, bool(reasons)):
+        width = _width(choice, page)
+        if width <= beside_reasons:
+            stopped = [replace(r, right=_stopped(r.right, "," * separated)) for r in choice[:-1]]
+            return Rows([*stopped, choice[-1]], True)
+        if width <= page.room and may_align(choice):
+            whole.append(with_reasons_after(choice))
+    if whole:
+        return Rows(min(whole, key=len), False)
+    rows = _broken(_unbroken(statements, chained, page.breakable), page, separated, may_align(rows))
+    if _width(rows, page) <= beside_reasons or not reasons:
+        return Rows(rows, True)
+    return Rows(with_reasons_after(rows), False)
 
 
 def _choices(rows: list[Row], chained: bool, reasoned: bool) -> Iterator[list[Row]]:
@@ -93,8 +106,13 @@ def _choices(rows: list[Row], chained: bool, reasoned: bool) -> Iterator[list[Ro
         yield [Row("", f"{row.left} {row.right}", row.reason) for row in rows]
 
 
-def _is_definition(formula: Formula) -> bool:
-    return formula.op == "rel" and len(formula.args) == 2 and formula.args[0].op == "named"
+def _reads_as_a_list(statements: Sequence[Statement], rows: list[Row], page: Page) -> bool:
+    """Definitions, or several very short equations."""
+    formulas = [statement.formula for statement in statements]
+    if any(formula.op != "rel" or len(formula.args) > 2 for formula in formulas):
+        return False
+    are_definitions = all(formula.args[0].op == "named" for formula in formulas)
+    return are_definitions or (len(rows) > 2 and _width(rows, page) < page.room / 4)
 
 
 def _side_by_side(rows: list[Row], page: Page) -> list[Row]:
@@ -161,7 +179,7 @@ def _broken(rows: list[Row], page: Page, separated: bool, may_align: bool) -> li
     """Aligned on the relation if that leaves room, and otherwise on the left margin."""
     left = max(page.measure(row.left) for row in rows)
     widest = max(page.measure(link) for row in rows for link in split_links(row.right))
-    aligned = may_align and (left + widest <= page.room or left <= page.room / 4)
+    aligned = may_align and (left + widest <= page.room or left <= page.room / 5)
     room = page.room - left * aligned
     result = []
     for row in rows:
@@ -181,8 +199,13 @@ def _packed(links: list[str], page: Page, room: float, hangs: bool, by_link: boo
     """With `hangs`, later rows are indented, to set them off from the next statement."""
     if not by_link and page.measure("".join(links)) <= room:
         return [Row("", "".join(links))]
-    rows = []
+    rows: list[Row] = []
     for place, link in enumerate(links):
+        if rows and page.measure(link) <= page.gap * 1.5:  # such as `= 0`
+            used = page.measure(rows[-1].right + link) + page.gap * 1.5 * rows[-1].continues
+            if used <= room:
+                rows[-1] = replace(rows[-1], right=rows[-1].right + link)
+                continue
         indented = hangs and place > 0
         first, *rest = break_up(link, page.measure, room - page.gap * indented, page.gap * 1.5)
         rows.append(Row("", first, continues=indented))

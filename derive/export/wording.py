@@ -41,6 +41,19 @@ def _set_aside(context: jinja2.runtime.Context, value: Any) -> Any:
     return str(value).replace(_SEPARATOR, "")
 
 
+def _phrases(items: tuple[Any, ...]) -> list[list[Any]]:
+    """Neighbours in one set share its name: `a, b in R`."""
+    phrases: list[list[Any]] = []
+    for item in items:
+        last = phrases[-1][-1] if phrases else None
+        are_members = all(isinstance(f, Formula) and f.op == "member" for f in (last, item))
+        if last and are_members and last.args[1] == item.args[1]:
+            phrases[-1][-1:] = [last.args[0], ", ", item]
+        else:
+            phrases.append([item])
+    return phrases
+
+
 class Wording:
     def __init__(self, folder: Path | None = None) -> None:
         self.sentences: dict[str, dict[str, str]] = {table: {} for table in TABLES}
@@ -115,10 +128,11 @@ class Wording:
         if not isinstance(slot, tuple):
             return (slot if isinstance(slot, Formula) else str(slot),)
         text: list[str | Formula] = []
-        for place, item in enumerate(slot):
+        phrases = _phrases(slot)
+        for place, phrase in enumerate(phrases):
             if place:
-                text.append(", " if place < len(slot) - 1 else f" {self.word('and')} ")
-            text += self.text(item)
+                text.append(", " if place < len(phrases) - 1 else f" {self.word('and')} ")
+            text += [part for item in phrase for part in self.text(item)]
         return tuple(text)
 
     def label(self, key: str, /, **slots: Any) -> Text:

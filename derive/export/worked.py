@@ -10,6 +10,7 @@ from derive.export.abbreviation import abbreviated
 from derive.export.document import Composer, Document, Picture, Section, style_of
 from derive.export.files import write_file
 from derive.export.formats import DOCUMENTS, Target, format_for
+from derive.export.glossary import with_meanings
 from derive.export.house import House, HouseOptions
 from derive.export.record import Recorder
 from derive.export.wording import load_wording
@@ -78,7 +79,9 @@ class Worked:
     def document(self, composer: Composer, image_name: str, plot: "Plot | None") -> Document:
         parameters = tuple(map(sym, self.model.parameters))
         title = composer.words("labels", self.title_label, {"parameters": parameters})
-        sections = composer.sections(abbreviated(self.steps, self.model))
+        sections = composer.sections(
+            abbreviated(list(with_meanings(self.steps, self.model)), self.model)
+        )
         if plot:
             picture = Picture(plot.caption, plot.image(image_name.rpartition(".")[2]), image_name)
             sections += (

@@ -7,8 +7,7 @@ from derive.export.wording import Text
 from derive.model.model import Model
 from derive.notation.tree import Formula, equal, sym
 from derive.notes.course import Entry
-from derive.stages.description import describe
-from derive.steps import Slots, Stage, Step
+from derive.steps import Slots, Solution, Stage, Step
 
 if TYPE_CHECKING:
     from derive.fitting.data.sources import Data
@@ -16,9 +15,10 @@ if TYPE_CHECKING:
 _MOST_ROWS_PRINTED, _ACROSS = 60, 70  # rows; characters
 
 
-def exercise(entry: Entry, model: Model, composer: Composer) -> tuple[Block, ...]:
+def exercise(entry: Entry, solution: Solution, composer: Composer) -> tuple[Block, ...]:
+    model = solution.model
 
-    steps = [next(iter(describe(model)))]
+    steps = [solution.steps[0]]
 
     def say(rule: str, slots: Slots | None = None) -> None:
         steps.append(
@@ -29,7 +29,7 @@ def exercise(entry: Entry, model: Model, composer: Composer) -> tuple[Block, ...
         say("exercise_ranges", {"conditions": model.support + model.space})
     if model.constants:
         say("exercise_constants", {"constants": tuple(map(sym, model.constants))})
-    say("exercise", {"parameters": tuple(map(sym, model.parameters))})
+    say("exercise", {"parameters": tuple(map(sym, model.parameters)), "outcome": solution.outcome})
     if entry.topics or entry.functions:
         from derive.stages.properties.topics import read_functions, read_topics
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from derive import api
 from derive.deadline import time_limit
@@ -18,6 +19,9 @@ from derive.notes.course import Course, Entry, refusal
 from derive.notes.exercise import exercise
 from derive.notes.method import method
 from derive.steps import Outcome
+
+if TYPE_CHECKING:
+    from derive.export.plot import Plot
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ def build(course: Course, job: Job) -> tuple[str | bytes, list[Entry]]:
     body = wording.layout(
         f"handout.{renderer.extension}",
         title=renderer.text((title,)),
-        byline=[renderer.text((line,)) for line in course.byline],
+        byline=[renderer.paragraph((line,)) for line in course.byline],
         parts=bodies,
     )
     images = {name: image for part in parts for name, image in part.images.items()}
@@ -73,31 +77,40 @@ def _part(job: Job, entry: Entry) -> _Part:
 
 
 def _rendered(job: Job, entry: Entry) -> _Part:
-    fields, renderer = entry.fields, job.target.renderer
-    problem = [fields.get(key) for key in ("density", "for", "var", "where", "likelihood")]
+    get, renderer = entry.fields.get, job.target.renderer
+    derivation = api.mle(
+        entry.fields["density"],
+        get("for"),
+        get("var"),
+        get("where"),
+        get("likelihood", False),
+        timeout=None,
+    )
+    composer = derivation.composer(job.house, renderer.folds)
     if job.exercises:
-        model, unsolved = api.parse(*problem, timeout=None), False  # type: ignore[arg-type]
-        composer = Worked(model, ()).composer(job.house)
-        sections: tuple[Section, ...] = (Section((), exercise(entry, model, composer)),)
+        sections: tuple[Section, ...] = (
+            Section((), exercise(entry, derivation.solution, composer)),
+        )
     else:
-        derivation = api.mle(*problem, timeout=None)  # type: ignore[arg-type]
-        unsolved = derivation.outcome is Outcome.UNSOLVED
-        if entry.topics or entry.functions:
-            derivation = derivation.extended(*entry.topics, of=entry.functions, timeout=None)
-        house, plot = vars(job.house), None
-        if "data" in fields:
-            result: Worked = (fit := derivation.fit(**entry.data, timeout=None))
-            plot = fit.plot(**house) if fields.get("plot") else None
-        else:
-            result = derivation
-            plot = derivation.plot(fields.get("given"), **house) if fields.get("plot") else None
-        composer = result.composer(job.house, renderer.folds)
-        sections = result.document(
-            composer, job.target.image_name(f"-{entry.number}"), plot
-        ).sections
-    document = Document(_title(entry, composer), _introduced(sections, fields.get("text", "")))
+        result, plot = _answered(entry, derivation, job.house)
+        image_name = job.target.image_name(f"-{entry.number}")
+        sections = result.document(composer, image_name, plot).sections
+    document = Document(_title(entry, composer), _introduced(sections, get("text", "")))
     body = renderer(composer.style, composer.wording).document(document, depth=1)
+    unsolved = derivation.outcome is Outcome.UNSOLVED and not job.exercises
     return _Part(body, document.images, unsolved)
+
+
+def _answered(
+    entry: Entry, derivation: api.Derivation, house: House
+) -> tuple[Worked, "Plot | None"]:
+    plots = entry.fields.get("plot")
+    if entry.topics or entry.functions:
+        derivation = derivation.extended(*entry.topics, of=entry.functions, timeout=None)
+    if "data" in entry.fields:
+        fit = derivation.fit(**entry.data, timeout=None)
+        return fit, fit.plot(**vars(house)) if plots else None
+    return derivation, derivation.plot(entry.fields.get("given"), **vars(house)) if plots else None
 
 
 def _title(entry: Entry, composer: Composer) -> Text:

@@ -106,7 +106,7 @@ def _derivative(printer: Printer, formula: Formula) -> Printed:
         below.append(d + " " * (len(d) > 1 and text[0] != "\\") + text)
     top = printer.raised(d, str(len(variables))) if len(variables) > 1 else d
     bottom = printer.signs["thin"].join(below)
-    if subject.op == "apply":
+    if subject.op in ("apply", "sym", "named"):
         return printer.differential(f"{top} {printer.show(body)[0]}", bottom)
     return f"{printer.differential(top, bottom)[0]} {printer.at_least(APPLIED, body)}", OPERATOR
 

@@ -40,16 +40,15 @@ def read_functions(texts: str | Sequence[str], model: Model) -> dict[str, Formul
     return found
 
 
-def _chosen(topics: Iterable[str], solution: Solution) -> list[Stage]:
+def read_topics(topics: Iterable[str], present: Sequence[Stage] = ()) -> list[Stage]:
     words = [word for topic in topics for word in re.split(r"[,\s]+", topic.lower()) if word]
     if unknown := [word for word in words if word not in TOPICS]:
         raise DeriveError("fitting.bad_topic", topic=unknown[0], listing=", ".join(TOPICS))
-    present = [step.stage for step in solution.steps]
     return [topic for topic in TOPICS if topic in words or topic in present]
 
 
 def extend(solution: Solution, topics: Iterable[str], functions: Sequence[Formula]) -> Solution:
-    chosen = _chosen(topics, solution)
+    chosen = read_topics(topics, [step.stage for step in solution.steps])
     steps = [step for step in solution.steps if step.stage not in (*TOPICS, Stage.INVARIANCE)]
     model, whole = solution.model, solution.log_likelihood
     if solution.log_density is None or whole is None:
