@@ -1,19 +1,21 @@
 """From a problem as a person gives it to a checked Model."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from derive.errors import DeriveError
 from derive.model.draft import Draft, Names, draft_model, read_statement
-from derive.model.implied import with_conditions
+from derive.model.finding import Finding, Kind, values_text
+from derive.model.implied import with_bounds_joined, with_conditions
 from derive.model.model import Model, Remark
-from derive.model.normalisation import Finding, Kind, find_density, not_a_density, shown
+from derive.model.normalisation import find_density
 from derive.model.quadrature import grid
 from derive.model.ranges import RangeFinder
 from derive.model.trials import Trials
 from derive.notation.text import to_text
-from derive.notation.tree import Formula, equal, names_in_order, num, sym
+from derive.notation.tree import Formula, equal, names_in_order, num, sym, walk
 from derive.notation.value import Point
 
 _CONFIRMATIONS = 2
@@ -34,7 +36,7 @@ def build_model(
     _compare_forms(found, draft.other_forms)
     model = _with_ranges(found)
     found = _confirmed(found, model, likelihood)
-    is_mixed = not found.totals.discrete and any(axis.atoms for axis in found.totals.axes)
+    is_mixed = not found.totals.discrete and bool(found.totals.axes[0].atoms(found.values))
     return replace(
         model,
         discrete=found.totals.discrete,
@@ -73,33 +75,50 @@ def _find(draft: Draft, likelihood: bool) -> Finding:
 
 def _with_ranges(found: Finding) -> Model:
     model = found.model
-    stated = {c.args[0] for c in (*model.space, *model.support) if c.op == "member"}
-    stated |= {side for c in model.space if c.op == "rel" and len(c.names) == 1 for side in c.args}
+    given = [c for c in (*model.space, *model.support) if c not in model.inferred]
+    stated = {name for c in given if len(c.names) == 1 for name in c.names}
     added: list[Formula] = []
     remarks: list[Remark] = []
     for name in found.trials.names:
         conditions = RangeFinder(found, name).conditions()
         added += conditions
-        if conditions and sym(name) in stated:
+        if conditions and name in stated:
             remarks.append(Remark("narrowed", {"symbol": sym(name), "range": tuple(conditions)}))
-    return replace(with_conditions(model, added), remarks=model.remarks + tuple(remarks))
+    model = with_bounds_joined(with_conditions(model, added))
+    return replace(model, remarks=model.remarks + tuple(remarks))
+
+
+def _further_trials(found: Finding, model: Model) -> Iterator[tuple[dict[str, float], bool]]:
+    """Values from the whole of the ranges, and whether each is extreme."""
+    trials = found.trials if model.inferred == found.model.inferred else Trials(model)
+    yield from (
+        (values, False) for values in found.doubts[:_CONFIRMATIONS] if trials.allows(values)
+    )
+    held = model.constants + model.covariates if found.kind is Kind.CONSTANT else ()
+    for _ in range(_CONFIRMATIONS if len(model.responses) == 1 else 1):
+        if values := trials.completed({name: found.values[name] for name in held}, centre=0.0):
+            yield values, False
+    # A law that is cut off at 50 with no new constant has total 1 for all moderate values.
+    ends = (abs(part.value) for c in model.support for part in walk(c) if part.op == "num")
+    if (farthest := max(ends, default=0)) > 2 and model.density.op != "cases":
+        for name in model.parameters:
+            for value in (float(farthest), 1 / (1 + float(farthest))):
+                if values := trials.moved(found.values, name, value):
+                    yield values, True
 
 
 def _confirmed(found: Finding, model: Model, likelihood: bool) -> Finding:
-    """Try the formula at some other values from the whole of the ranges."""
-    trials = Trials(model) if model.inferred != found.model.inferred else found.trials
-    held = model.constants + model.covariates if found.kind is Kind.CONSTANT else ()
-    count = _CONFIRMATIONS if len(model.responses) == 1 else 1
-    for _ in range(count):
-        values = trials.completed({name: found.values[name] for name in held}, centre=0.0)
-        if values is None or found.agrees(total := found.total_at(values), values):
+    for values, extreme in _further_trials(found, model):
+        total = found.checked_total(values)
+        converged = total.settled and total.has_mass
+        if found.agrees(total, values) or (extreme and not converged):
             continue
         if not total.valid:
-            raise DeriveError("model.partly_valid", values=shown(values))
+            raise DeriveError("model.partly_valid", values=values_text(values))
         if likelihood:
             return replace(found, kind=Kind.DECLARED)
-        if total.settled and found.total.settled:
-            raise not_a_density(found, ", ".join(model.parameters), values, total)
+        if converged and found.total.settled:
+            raise found.refusal("model.not_a_density", values, total)
         return replace(found, kind=Kind.UNSETTLED)
     return found
 

@@ -5,7 +5,10 @@ from dataclasses import replace
 
 from derive.algebra.expansion import linear_parts
 from derive.algebra.facts import Facts
+from derive.algebra.interval import EVERYTHING
+from derive.algebra.layout import written
 from derive.algebra.normal import (
+    add,
     coefficient_and_rest,
     divide,
     factors,
@@ -15,12 +18,11 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
-from derive.algebra.normal import add as added
-from derive.algebra.layout import written
-from derive.algebra.signs import is_nonnegative, is_positive
+from derive.algebra.signs import is_nonnegative
 from derive.model.model import Model
 from derive.model.pieces import span_of
 from derive.notation.tree import INFINITY, ONE, ZERO, Formula, names_in_order, node, rel, sym, walk
+from derive.notation.value import Point
 
 
 def with_conditions(model: Model, conditions: list[Formula]) -> Model:
@@ -34,6 +36,27 @@ def with_conditions(model: Model, conditions: list[Formula]) -> Model:
         space=model.space + tuple(c for c in new if c.names.isdisjoint(model.columns)),
         inferred=model.inferred + tuple(new),
     )
+
+
+def with_bounds_joined(model: Model) -> Model:
+    """`p > 0` and `p < 1`, if both were inferred, as `0 < p < 1`; and no exclusion that is idle."""
+    for name in model.parameters + model.constants:
+        own = [c for c in model.inferred if c.op == "rel" and c.names == {name}]
+        bounds = [c for c in own if c.value != ("!=",)]
+        span = span_of(node("and", *bounds), name) if len(bounds) > 1 else None
+        known = given_facts(model).interval(sym(name)) if own != bounds else EVERYTHING
+        idle = [
+            c for c in own if c not in bounds and not known.low < Point()(c.args[1]) < known.high
+        ]
+        if dropped := idle + (bounds if span else []):
+            space, inferred = (
+                tuple(c for c in group if c not in dropped)
+                for group in (model.space, model.inferred)
+            )
+            model = replace(model, space=space, inferred=inferred)
+        if span:
+            model = with_conditions(model, [span.condition(sym(name))])
+    return model
 
 
 def given_facts(model: Model) -> Facts:
@@ -53,12 +76,7 @@ def with_implied(model: Model) -> Model:
     facts = given_facts(model) if needs else Facts()
     found = []
     for difference, strict in needs:
-        holds = is_positive if strict else is_nonnegative
-        if (
-            difference.names
-            and not holds(difference, facts)
-            and not is_nonnegative(difference, facts)
-        ):
+        if difference.names and not is_nonnegative(difference, facts):
             found.append(comparison(difference, strict))
             facts = facts.assuming(found[-1])
     return with_conditions(model, found)
@@ -73,7 +91,7 @@ def comparison(difference: Formula, strict: bool) -> Formula:
         if parts and parts[0].op == "num":
             bound = written(divide(negative(parts[1]), parts[0]))
             return rel(variable, more if parts[0].value > 0 else less, bound)
-    above = added(*(term for term in terms(difference) if not looks_negative(term)))
+    above = add(*(term for term in terms(difference) if not looks_negative(term)))
     below = subtract(above, difference)
     if not below.names:
         return rel(written(above), more, written(below))
@@ -128,10 +146,43 @@ def _needs(model: Model) -> Iterator[tuple[Formula, bool]]:
             if is_joint and inner.op == "add" and _needs_stating(inner, model):
                 yield normal(inner), part.op != "pow"
     for cell in density.args[::2] if pieces else ():
-        for factor in factors(normal(cell)):
-            is_joint = len(factor.names) > 1 and factor.names.isdisjoint(model.responses)
-            if factor.op == "add" and is_joint and _needs_stating(factor, model):
-                yield factor, False
+        varying = [factor for factor in factors(normal(cell)) if factor.names]
+        for factor in varying:
+            is_decisive = len(factor.names) > 1 or (len(varying) == 1 and _is_linear(factor))
+            is_free = factor.op == "add" and factor.names.isdisjoint(model.responses)
+            if (
+                is_free
+                and is_decisive
+                and (len(factor.names) == 1 or _needs_stating(factor, model))
+            ):
+                yield (negative(factor) if looks_negative(normal(cell)) else factor), False
+    yield from ((share, False) for share in _shares(model))
+
+
+def _shares(model: Model) -> Iterator[Formula]:
+    """Probabilities that add up to 1: by a stated constraint, or as the weights of a mixture."""
+    density = model.density
+    bases = [part.args[0] for part in walk(density) if part.op == "pow" and part.args[1].names]
+    cells = density.args[::2] if density.op == "cases" else ()
+    summands = density.args if density.op == "add" else ()
+    weights = [factor for term in summands for factor in factors(term)]
+    for condition in model.space:
+        if condition.value == ("=",) and condition.args[1] == ONE:
+            yield from (p for p in terms(condition.args[0]) if p in (*cells, *bases, *weights))
+    stated = names_in_order(*model.space)
+    for rest in weights:
+        if rest.op != "add" or rest.args[0] != ONE or not rest.names.isdisjoint(stated):
+            continue
+        shares = [term.args[0] for term in rest.args[1:] if term.op == "neg"]
+        # With no other parameter, trials can find the whole range, which may be wider.
+        has_others = bool(density.names - rest.names - {*model.responses})
+        is_weight = all(s in weights and s.value in model.parameters for s in shares)
+        if len(shares) == len(rest.args) - 1 and is_weight and has_others:
+            yield from (*shares, normal(rest))
+
+
+def _is_linear(formula: Formula) -> bool:
+    return linear_parts(formula, sym(*formula.names)) is not None
 
 
 def _needs_stating(total: Formula, model: Model) -> bool:

@@ -19,7 +19,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Model:
-    """In every formula here an observation is a plain symbol, and a variance is `sym("sigma^2")`."""
+    """In its formulas an observation is a plain symbol, and a variance is `sym("sigma^2")`."""
 
     density: Formula
     """As written, less its indicators and zero pieces, which are now in `support`."""

@@ -1,14 +1,27 @@
 """Indicators and case splits: what belongs to the support, and what stays in the density."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from derive.algebra.normal import normal
 from derive.errors import DeriveError
 from derive.notation.reading.operators import constant_value, product_of
-from derive.notation.reading.sets import MINUS_INFINITY, all_of, any_of, interval
+from derive.notation.reading.sets import MINUS_INFINITY, all_of, any_of, conjuncts, interval
 from derive.notation.text import to_text
-from derive.notation.tree import INFINITY, ONE, TRUE, ZERO, Formula, links, node, num, pairs, rel
+from derive.notation.tree import (
+    INFINITY,
+    ONE,
+    TRUE,
+    ZERO,
+    Formula,
+    links,
+    node,
+    num,
+    pairs,
+    rel,
+    sym,
+)
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
@@ -33,10 +46,6 @@ class Span(NamedTuple):
             return node("member", variable, node("run", self.low, self.high))
         operators = ["<=" if closed else "<" for closed in (self.low_closed, self.high_closed)]
         return interval(self.low, variable, self.high, operators)
-
-
-def conjuncts(condition: Formula) -> tuple[Formula, ...]:
-    return condition.args if condition.op == "and" else (condition,)
 
 
 def separate(density: Formula, columns: Sequence[str]) -> tuple[Formula, list[Formula]]:
@@ -98,7 +107,7 @@ def _rows(density: Formula) -> list[Row]:
     names = sorted(frozenset.intersection(*(condition.names for _, condition in rows)))
     for name in names:
         spans = [span_of(condition, name) for _, condition in rows]
-        if all(a and b and _before(a, b) for a, b in zip(spans, spans[1:], strict=False)):
+        if all(a and b and _before(a, b) for a, b in itertools.pairwise(spans)):
             return rows
     return []
 
@@ -156,7 +165,7 @@ def negation(condition: Formula) -> Formula:
 
 def _exclusive(rows: list[Row], name: str) -> list[Row]:
     """The rows with conditions of which no two hold at once. The earlier row has a shared end."""
-    variable = Formula("sym", (), name)
+    variable = sym(name)
     found: list[Row] = []
     spans: list[Span] = []
     for value, condition in rows:
@@ -197,9 +206,9 @@ def _listed(condition: Formula, name: str) -> list[Formula] | None:
     if condition.op == "or":
         parts = [_listed(part, name) for part in condition.args]
         return None if None in parts else [value for part in parts for value in part or ()]
-    if condition.op == "member" and condition.args[0].value == name:
-        if condition.args[1].op == "set":
-            return list(condition.args[1].args)
+    is_member = condition.op == "member" and condition.args[0].value == name
+    if is_member and condition.args[1].op == "set":
+        return list(condition.args[1].args)
     span = span_of(condition, name)
     if span and span.whole and span.low.op == span.high.op == "num":
         count = span.high.value - span.low.value + 1
@@ -234,13 +243,13 @@ def _union(conditions: list[Formula], columns: Sequence[str], covers_all: bool) 
         if not span and not listed:
             return [*shared, any_of(conditions)]
         spans += [span] if span else [Span(v, v, True, True) for v in listed or ()]
-    variable = Formula("sym", (), name)
+    variable = sym(name)
     return [*shared, any_of([span.condition(variable) for span in _joined(spans)])]
 
 
 def _among(name: str, values: Sequence[list[Formula] | None]) -> Formula:
     items = dict.fromkeys(value for part in values for value in part or ())
-    return node("member", Formula("sym", (), name), node("set", *items))
+    return node("member", sym(name), node("set", *items))
 
 
 def _joined(spans: list[Span]) -> list[Span]:

@@ -3,6 +3,7 @@
 Integrals use the double-exponential rule, which copes with singular ends and slow tails.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -13,12 +14,23 @@ from derive.deadline import check_time
 Heights = Callable[[list[float]], list[float]]
 """A density on a grid. NaN is undefined, and infinity is an overflow on the way."""
 
-_TOLERANCE, ROUGH_TOLERANCE = 2e-4, 5e-3
+
+class Effort(NamedTuple):
+    densities: tuple[int, ...]
+    """Nodes per unit of the rule's own variable, at each attempt."""
+    agreement: float
+    """Halving the step about squares the error, so half of the nodes need agree only this well."""
+    tolerance: float
+
+
+ROUGH = Effort((4, 8, 16), 3e-2, 5e-3)
+USUAL = Effort((8, 16, 32, 64), 1e-3, 2e-4)
+CAREFUL = Effort((32, 64, 128), 1e-5, 2e-4)
+
 _NEGLIGIBLE = 2e-5
 _ROUNDING = 1e-9
 _REACH = {True: 3.25, False: 4.0}
 """How far the rule's own variable goes, for a finite and for an infinite interval."""
-_STEPS = (8, 16, 32, 64)
 _FIRST_TERMS, _MOST_TERMS = 48, 2000
 
 
@@ -28,10 +40,14 @@ class Total(NamedTuple):
     """It has converged. Otherwise the value is only what was found so far."""
     valid: bool = True
     """The formula is defined, and not negative, wherever it was evaluated."""
-    tolerance: float = _TOLERANCE
+    tolerance: float = USUAL.tolerance
 
     def equals(self, target: float) -> bool:
         return self.valid and self.settled and abs(self.value - target) <= self.tolerance * target
+
+    @property
+    def has_mass(self) -> bool:
+        return self.valid and (self.value > 0 or not self.settled)
 
     @property
     def diverges(self) -> bool:
@@ -77,10 +93,9 @@ def grid(low: float, high: float, per_unit: int) -> tuple[list[float], list[floa
     return [start + direction * d for d, _ in rule], [w for _, w in rule]
 
 
-def integral(heights: Heights, low: float, high: float, rough: bool = False) -> Total:
-    """With `rough`, fewer nodes and digits are enough."""
+def integral(heights: Heights, low: float, high: float, effort: Effort = USUAL) -> Total:
     total = Total(0.0, False)
-    for per_unit in (4, *_STEPS[:2]) if rough else _STEPS:
+    for per_unit in effort.densities:
         check_time()
         nodes, weights = grid(low, high, per_unit)
         first, last = 0, len(nodes)
@@ -94,8 +109,7 @@ def integral(heights: Heights, low: float, high: float, rough: bool = False) -> 
         if not (total.valid and total.settled):
             return total
         finite = [term if term < math.inf else 0.0 for term in terms]
-        # Halving the step about squares the error, which the coarser half of the nodes shows.
-        if abs(2 * sum(finite[::2]) - total.value) <= (3e-2 if rough else 1e-3) * total.value:
+        if abs(2 * sum(finite[::2]) - total.value) <= effort.agreement * total.value:
             return total
     return Total(total.value, total.value < _ROUNDING)
 
@@ -107,7 +121,7 @@ def _added(terms: list[float], per_unit: int, open_start: bool) -> Total:
         return INVALID
     edges = terms[-1:] + terms[:open_start]
     if value == math.inf:
-        for before, after in zip(terms, terms[1:], strict=False):
+        for before, after in itertools.pairwise(terms):
             if (before == math.inf) != (after == math.inf):
                 edges.append(min(before, after))
         edges = [edge for edge in edges if edge < math.inf] or [math.inf]

@@ -14,7 +14,7 @@ from derive.algebra.layout import written
 from derive.algebra.normal import normal, substitute
 from derive.algebra.signs import is_nonnegative
 from derive.errors import DeriveError
-from derive.model.normalisation import Finding
+from derive.model.finding import Finding
 from derive.model.pieces import Span
 from derive.notation.reading.sets import MINUS_INFINITY
 from derive.notation.tree import (
@@ -68,19 +68,15 @@ class RangeFinder:
         mentioned = any(self.name in condition.names for condition in self.facts.conditions)
         return found if found or mentioned else [node("member", self.variable, REALS)]
 
-    def works(self, value: float) -> bool | None:
+    def works(self, value: float, at_cut: bool = False) -> bool | None:
         """None if the conditions rule the value out already."""
         values = self.found.trials.moved(self.found.values, self.name, value)
         if values is None:
             return None
-        return self.found.agrees(self.found.total_at(values), values)
-
-    def _works_at_cut(self, value: float) -> bool | None:
-        values = self.found.trials.moved(self.found.values, self.name, value)
-        if values is None:
-            return None
-        total = self.found.total_at(values)
-        return self.found.agrees(total, values) and (total.settled or total.diverges)
+        total = self.found.checked_total(values)
+        # At an end, a total that has not converged is usually one that never will.
+        is_known = total.settled or total.diverges or not at_cut
+        return is_known and self.found.agrees(total, values)
 
     def _end(
         self, cuts: list[float], direction: int, holes: list[float]
@@ -92,15 +88,15 @@ class RangeFinder:
             probe = cut + (beyond - cut) * 0.47 if math.isfinite(beyond) else cut + 1.37 * direction
             if self._may_turn_negative and self.works(cut - direction * _JUST / 10) is False:
                 return self._edge(inside, cut), True
-            if cut == 0 and direction < 0 and self._is_even and not self._works_at_cut(cut):
+            if cut == 0 and direction < 0 and self._is_even and self.works(cut, True) is False:
                 return cut, False
             if self.works(probe) is False:
-                closed = bool(self._works_at_cut(cut))
+                closed = bool(self.works(cut, at_cut=True))
                 if closed and self._may_turn_negative and self.works(cut + direction * _JUST):
                     return self._edge(cut, probe), True
                 # Known quantities are kept off the ends, where a density is often degenerate.
                 return cut, closed and self.name in self.model.parameters
-            if self._may_be_singular(cut) and self._works_at_cut(cut) is False:
+            if self._may_be_singular(cut) and self.works(cut, at_cut=True) is False:
                 holes.append(cut)
             inside = probe
         if self._may_turn_negative:
@@ -121,26 +117,25 @@ class RangeFinder:
         return edge
 
     def _may_be_singular(self, value: float) -> bool:
+        """Some part that is free of the responses is infinite there, or is a zero divisor."""
         point = Point({**self.found.values, self.name: value})
-        for part in walk(self.model.density):
-            if self.name in part.names and part.op in ("div", "pow", "call", "mul"):
-                if not part.names.isdisjoint(self.model.responses):
-                    below = part.args[-1] if part.op == "div" else None
-                    if below and below.names <= point.values.keys() and point(below) == 0:
-                        return True
-                elif not math.isfinite(point(part)):
-                    return True
-        return False
+
+        def is_own(part: Formula) -> bool:
+            return self.name in part.names and part.names <= point.values.keys()
+
+        return any(
+            (is_own(part) and not math.isfinite(point(part)))
+            or (part.op == "div" and is_own(part.args[1]) and point(part.args[1]) == 0)
+            for part in walk(self.model.density)
+        )
 
     @cached_property
     def _is_even(self) -> bool:
         """Only its size matters, so that it is taken to be positive, as a scale is."""
-        square = node("pow", self.variable, TWO)
         whole = node("mul", self.model.density, *self.model.support)
-        return self.name not in replace(
-            whole, dict.fromkeys((square, call("abs", self.variable)), TWO)
-        ).names or normal(replace(whole, {self.variable: node("neg", self.variable)})) == normal(
-            whole
+        sizes = (node("pow", self.variable, TWO), call("abs", self.variable))
+        return self.name not in replace(whole, dict.fromkeys(sizes, TWO)).names or (
+            normal(replace(whole, {self.variable: node("neg", self.variable)})) == normal(whole)
         )
 
     @cached_property
@@ -169,9 +164,9 @@ class RangeFinder:
                         yield from self._zeros(at_end)
             elif part.is_call(*_ENDS_AT_ONE) and part.names == {self.name}:
                 yield from (-1.0, 1.0)
-            elif part.op == "pow" and part.args[1].names == {self.name}:
-                if part.args[0].names & responses and part.args[1].op in ("sym", "neg"):
-                    yield from (-1.0, 1.0)
+            elif part.op == "pow" and part.args[0].names & responses:
+                is_exponent = part.args[1] in (self.variable, node("neg", self.variable))
+                yield from (-1.0, 1.0) * is_exponent
 
     def _zeros(self, formula: Formula) -> list[float]:
         root = isolate(formula, self.variable)

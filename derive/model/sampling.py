@@ -3,15 +3,15 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from random import Random
 
 from derive.algebra.region import draw_values
 from derive.deadline import check_time
 from derive.errors import DeriveError
+from derive.model.finding import values_text
 from derive.model.implied import given_facts
 from derive.model.model import Model
-from derive.model.normalisation import shown
 from derive.model.quadrature import grid
 from derive.model.totals import Axis, Totals
 from derive.notation.value import Point
@@ -33,14 +33,14 @@ def draw_sample(
     totals = Totals(model.density, model.responses, model.support)
     facts = given_facts(model) if model.covariates else None
     sample: dict[str, list[float]] = {name: [] for name in model.columns}
-    shared = None if facts else _sampler(totals, 0, values)
+    shared = None if facts else _sampler(totals, 0, values, _COARSE if totals.axes[1:] else _FINE)
     for _ in range(size):
         check_time()
         row = dict(values)
         if facts:
             covariates = draw_values(facts, model.covariates, rng, values)
             if covariates is None:
-                raise DeriveError("model.no_draw", values=shown(values))
+                raise DeriveError("model.no_draw", values=values_text(values))
             row |= covariates
         for depth, axis in enumerate(totals.axes):
             row[axis.name] = (shared if shared and not depth else _sampler(totals, depth, row))(rng)
@@ -49,7 +49,9 @@ def draw_sample(
     return sample
 
 
-def _sampler(totals: Totals, depth: int, values: Mapping[str, float]) -> Sampler:
+def _sampler(
+    totals: Totals, depth: int, values: Mapping[str, float], per_unit: int = _COARSE
+) -> Sampler:
     axis = totals.axes[depth]
     heights = axis.masked(values, totals.heights(depth, values))
 
@@ -61,15 +63,14 @@ def _sampler(totals: Totals, depth: int, values: Mapping[str, float]) -> Sampler
         nodes, weights = _counts(axis, values, lambda xs: masses(xs, [1.0] * len(xs)))
         cells = [(x, x) for x in nodes]
     else:
-        alone = len(totals.axes) == 1 and values.keys() >= totals.density.names - {axis.name}
-        cells = [(x, x) for x in map(Point(values), axis.atoms)]
+        cells = [(x, x) for x in axis.atoms(values)]
         for low, high in axis.intervals(values):
-            edges = [x for x in grid(low, high, _FINE if alone else _COARSE)[0] if low < x < high]
-            cells += [(a, b) for a, b in zip(edges, edges[1:], strict=False) if a != b]
+            edges = [x for x in grid(low, high, per_unit)[0] if low < x < high]
+            cells += [(a, b) for a, b in pairwise(edges) if a != b]
         weights = masses([(a + b) / 2 for a, b in cells], [abs(b - a) or 1.0 for a, b in cells])
     cumulative = list(accumulate(weights))
     if not cumulative or not cumulative[-1] > 0:
-        raise DeriveError("model.no_draw", values=shown(values))
+        raise DeriveError("model.no_draw", values=values_text(values))
 
     def draw(rng: Random) -> float:
         index = bisect_right(cumulative, rng.random() * cumulative[-1])

@@ -1,7 +1,7 @@
 """The supports that a formula with none might have, in the order in which they are tried."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 from derive.algebra.expansion import isolate, linear_parts
 from derive.algebra.layout import written
@@ -9,7 +9,7 @@ from derive.algebra.normal import add, looks_negative, normal, subtract
 from derive.model.model import Model
 from derive.model.pieces import Span, span_of
 from derive.notation.reading.operators import constant_value
-from derive.notation.reading.sets import MINUS_INFINITY
+from derive.notation.reading.sets import MINUS_INFINITY, NATURALS
 from derive.notation.tree import (
     INFINITY,
     MINUS_ONE,
@@ -48,15 +48,16 @@ def support_options(model: Model, counted: bool) -> Iterator[list[Option]]:
         return
     # With several responses each total is dear, so only the commonest supports are combined.
     choices = [[option for group in each[:2] for option in group] for each in groups]
-    for count, options in enumerate(product(*map(_commonest, choices))):
-        if count < _MOST_OPTIONS:
-            yield [tuple(condition for option in options for condition in option)]
+    for options in islice(product(*map(_commonest, choices)), _MOST_OPTIONS):
+        yield [tuple(condition for option in options for condition in option)]
 
 
 def _commonest(options: list[Option]) -> list[Option]:
     discrete = [o for o in options if o and o[0].op == "member" and o[0].args[1].op != "reals"]
+    if () in options:
+        return options[:1]
     continuous = [option for option in options if option not in discrete]
-    return continuous[:2] + discrete[:2] + continuous[2:3]
+    return discrete[:1] + continuous[:2] + discrete[1:2] + continuous[2:3]
 
 
 def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
@@ -64,30 +65,27 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
     stated = [condition for condition in model.support if name in condition.names]
     members = [c.args[1] for c in stated if c.op == "member" and c.args[0] == x]
     counts = _counts(model.density, x)
-    counted = counted or bool(counts)
-    if members and members[0].value:  # The natural numbers, from 1 or from 0.
+    if members and members[0] == NATURALS:
         return [[(_run(x, start, INFINITY),)] for start in (ONE, ZERO)]
     if members or any(c.op == "or" and _has_run(c) for c in stated):
         return [[()]]
     span = span_of(node("and", *stated), name)
     if stated and not all(c.op == "rel" and c.value == ("!=",) for c in stated):
         as_written: list[Option] = [()]
-        whole = [(_whole_numbers_in(span, x, counts),)] if span else []
-        return [whole, as_written] if counted else [as_written, whole]
+        whole: list[Option] = [(_whole_numbers_in(span, x, counts),)] if span else []
+        return [whole, as_written] if counted or counts else [as_written, whole]
     if name not in model.density.names:
         return []
-    discrete = [(condition,) for condition in counts or _usual_counts(x)]
+    discrete: list[Option] = [(condition,) for condition in counts or _usual_counts(x)]
     spans = _USUAL + _ANGLES * any(
         part.is_call("sin", "cos", "tan") and name in part.names for part in walk(model.density)
     )
-    continuous = [(span.condition(x),) for span in spans]
-    shifted = [(span.condition(x),) for span in _spans_with_symbols(model, x)]
+    continuous: list[Option] = [(span.condition(x),) for span in spans]
+    shifted: list[Option] = [(span.condition(x),) for span in _spans_with_symbols(model, x)]
     if counts:
         return [discrete]
     # A smooth density sums to nearly 1 over the integers too, so they come after the real line.
     integers: list[Option] = [(_run(x, MINUS_INFINITY, INFINITY),)]
-    if counted:
-        return [discrete, continuous, integers, shifted]
     return [continuous + discrete, integers, shifted]
 
 
@@ -104,12 +102,14 @@ def _usual_counts(x: Formula) -> list[Formula]:
         node("member", x, node("set", ZERO, ONE)),
         *(_run(x, num(start), INFINITY) for start in range(3)),
         node("member", x, node("set", _NEGATIVE_ONE, ONE)),
+        node("member", x, node("set", _NEGATIVE_ONE, ZERO, ONE)),
     ]
 
 
 def _counts(density: Formula, x: Formula) -> list[Formula]:
     """The runs on which the factorials and binomial coefficients of x are defined."""
-    lows, highs = [], []
+    lows: list[Formula] = []
+    highs: list[Formula] = []
     for part in walk(density):
         if part.is_call("factorial", "binomial") and x.value in part.names:
             args = [normal(arg) for arg in part.args]

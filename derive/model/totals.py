@@ -1,14 +1,17 @@
 """The total of a formula over its support, at given values of the other symbols."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from derive.algebra.expansion import collect
 from derive.algebra.normal import divide, negative, normal, subtract
-from derive.model.pieces import conjuncts
 from derive.model.quadrature import (
-    ROUGH_TOLERANCE,
+    CAREFUL,
+    ROUGH,
+    USUAL,
+    Effort,
     Heights,
     Total,
     finite_sum,
@@ -16,6 +19,7 @@ from derive.model.quadrature import (
     series,
     together,
 )
+from derive.notation.reading.sets import conjuncts
 from derive.notation.tree import (
     INFINITY,
     ONE,
@@ -122,19 +126,24 @@ class Axis:
         found = (c for f in (self.inside, self.density) for c in _landmarks(f, sym(self.name)))
         return [cut for cut in dict.fromkeys(found) if cut.names.isdisjoint(self.later)]
 
-    @cached_property
-    def atoms(self) -> list[Formula]:
-        """The single values that have a piece of their own in a continuous density."""
-        rows = self.density.args[1::2] if self.density.op == "cases" else ()
-        single = (c for c in rows if c.op == "rel" and c.value == ("=",))
-        return [c.args[1] for c in single if c.args[0] == sym(self.name)]
+    def atoms(self, values: Values) -> list[float]:
+        """The single values that carry a mass of their own in a continuous density."""
+        rows = self.density.args[1::2] if self.density.op == "cases" and not self.later else ()
+        variable, found = sym(self.name), []
+        for single in (c.args[1] for c in rows if c.value == ("=",) and c.args[0] == variable):
+            x = Point(values)(single)
+            beside = [x, x - _NEAR * (1 + abs(x)), x + _NEAR * (1 + abs(x))]
+            height, *others = Point({**values, self.name: beside})(self.density)
+            if not any(math.isclose(height, other, rel_tol=1e-4) for other in others):
+                found.append(x)
+        return found
 
     def intervals(self, values: Values) -> list[tuple[float, float]]:
         """The stretches of the support on which the density is smooth."""
         point = Point(values)
         cuts = sorted({cut for cut in map(point, self._cuts) if abs(cut) < 1e100}) or [0.0]
         ends = [-math.inf, *cuts, math.inf]
-        stretches = list(zip(ends, ends[1:], strict=False))
+        stretches = list(itertools.pairwise(ends))
         middles = [cuts[0] - 1 - abs(cuts[0]), *((a + b) / 2 for a, b in stretches[1:-1])]
         middles.append(cuts[-1] + 1 + abs(cuts[-1]))
         if not self.conditions or not self._is_cut_cleanly:
@@ -169,20 +178,16 @@ class Axis:
 
         return inside_only
 
-    def total(self, values: Values, heights: Heights, rough: bool) -> Total:
+    def total(self, values: Values, heights: Heights, effort: Effort) -> Total:
         heights = self.masked(values, heights)
-        if self.members:
-            items = list(map(Point(values), self.members.args))
-            if self.members.op == "set":
-                return finite_sum(heights, list(dict.fromkeys(items)))
-            return (
-                series(heights, *items)
-                if items[0] == items[0] and items[1] == items[1]
-                else Total()
-            )
-        parts = (integral(heights, *stretch, rough) for stretch in self.intervals(values))
-        atoms = finite_sum(heights, list(map(Point(values), self.atoms)))
-        return together([atoms, together(parts)])
+        if not self.members:
+            parts = (integral(heights, *stretch, effort) for stretch in self.intervals(values))
+            return together([finite_sum(heights, self.atoms(values)), together(parts)])
+        items = list(map(Point(values), self.members.args))
+        if self.members.op == "set":
+            return finite_sum(heights, list(dict.fromkeys(items)))
+        first, last = items
+        return series(heights, first, last) if math.inf != first <= last != -math.inf else Total()
 
 
 class Totals:
@@ -193,25 +198,30 @@ class Totals:
         self.axes = [
             Axis(name, density, support, responses[k + 1 :]) for k, name in enumerate(responses)
         ]
-        self._rough = sum(not axis.members for axis in self.axes) > 1
+        self._dimensions = sum(not axis.members for axis in self.axes)
+        self._effort = ROUGH if self._dimensions > 1 else USUAL
         self._cells = 0
 
     @property
     def discrete(self) -> bool:
-        return all(axis.members for axis in self.axes)
+        return not self._dimensions
 
-    def __call__(self, values: Values) -> Total:
-        if sum(not axis.members for axis in self.axes) > _MOST_DIMENSIONS:
+    def __call__(self, values: Values, careful: bool = False) -> Total:
+        if self._dimensions > _MOST_DIMENSIONS:
             return Total(0.0, False)
+        self._effort = (ROUGH, USUAL, CAREFUL)[careful + (self._dimensions < 2)]
         self._cells = 0
-        total = self._from(0, values)
-        return total._replace(tolerance=ROUGH_TOLERANCE) if self._rough else total
+        return self._from(0, values)._replace(tolerance=self._tolerance)
+
+    @property
+    def _tolerance(self) -> float:
+        return (ROUGH if self._dimensions > 1 else USUAL).tolerance
 
     def _from(self, depth: int, values: Values) -> Total:
         self._cells += 1
         if self._cells > _MOST_CELLS:
-            return Total(math.inf, False)
-        return self.axes[depth].total(values, self.heights(depth, values), self._rough)
+            return Total(0.0, False)
+        return self.axes[depth].total(values, self.heights(depth, values), self._effort)
 
     def heights(self, depth: int, values: Values) -> Heights:
         """The density of one response, with those after it summed out."""
@@ -221,7 +231,7 @@ class Totals:
 
         def marginal(nodes: list[float]) -> list[float]:
             totals = [self._from(depth + 1, {**values, name: x}) for x in nodes]
-            return [t.value if t.settled or not t.valid else math.inf for t in totals]
+            return [t.value if t.settled or t.diverges or not t.valid else math.inf for t in totals]
 
         return marginal
 

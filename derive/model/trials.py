@@ -10,13 +10,8 @@ from derive.notation.tree import sym
 from derive.notation.value import Point
 
 _GOLDEN = 0.6180339887498949
-_FRACTION, _LARGE, _SMALL, _LARGER, _NEGATIVE = (
-    (0.57, 0.87),
-    (1.6, 2.9),
-    (0.11, 0.23),
-    (4.2, 5.8),
-    (-2.9, -1.6),
-)
+_TINY, _SMALL, _FRACTION = (0.006, 0.019), (0.11, 0.23), (0.57, 0.87)
+_LARGE, _LARGER, _NEGATIVE = (1.6, 2.9), (4.2, 5.8), (-2.9, -1.6)
 _MOST_MIXED = 4
 
 
@@ -38,7 +33,7 @@ class Trials:
         for k in range(min(count, _MOST_MIXED) if count > 1 else 0):
             for one, rest in ((_FRACTION, _LARGE), (_LARGE, _FRACTION), (_SMALL, _FRACTION)):
                 patterns.append([one if j == k else rest for j in range(count)])
-        for bands in (*patterns, [_NEGATIVE] * count)[: None if count else 1]:
+        for bands in (*patterns, [_NEGATIVE] * count, [_TINY] * count)[: None if count else 1]:
             wishes = {
                 name: low + (high - low) * ((k + 1) * _GOLDEN % 1)
                 for k, (name, (low, high)) in enumerate(zip(self.names, bands, strict=True))

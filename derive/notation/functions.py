@@ -48,6 +48,12 @@ def _binomial(top: float, bottom: float) -> float:
     return math.exp(math.lgamma(top + 1) - math.lgamma(bottom + 1) - math.lgamma(top - bottom + 1))
 
 
+def _beta(a: float, b: float) -> float:
+    if min(a, b) <= 0 or max(a, b) > 1e6:
+        return float(mpmath.beta(a, b)) if max(abs(a), abs(b)) < 1e15 else math.nan
+    return math.exp(math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b))
+
+
 FUNCTIONS: dict[str, Function] = {
     "exp": _elementary("exp"),
     "log": Function(r"\ln", mpmath.log, "np.log({0})", _log),
@@ -69,7 +75,7 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "binomial": Function("", mpmath.binomial, "special.binom({0}, {1})", _binomial, 2),
     "gamma": Function(r"\Gamma", mpmath.gamma, "special.gamma({0})", math.gamma),
-    "beta": Function("B", mpmath.beta, "special.beta({0}, {1})", arity=2),
+    "beta": Function("B", mpmath.beta, "special.beta({0}, {1})", _beta, 2),
     "digamma": Function(r"\psi", mpmath.digamma, "special.digamma({0})", mpmath.fp.digamma),
     # The order of the derivative comes first, in this and in `zeta_derivative`.
     "polygamma": Function(

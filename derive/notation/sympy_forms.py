@@ -138,7 +138,7 @@ class _Writer:
             case "obs":
                 return sympy.IndexedBase(sympy.Symbol(formula.value))[self.index(depth)]
             case "member":
-                return self.member(*formula.args, depth)
+                return self.member(formula.args[0], formula.args[1], depth)
             case "rel":
                 each = (
                     (op, self.write(a, depth), self.write(b, depth)) for a, op, b in links(formula)

@@ -1,5 +1,6 @@
 """A density at one point: the substitution, then the number."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import replace as changed
@@ -19,6 +20,7 @@ from derive.notation.arithmetic import DIGITS, PRECISE
 from derive.notation.reading import read_assignments, read_formula, read_name
 from derive.notation.reading.operators import constant_value
 from derive.notation.reading.problem import Statement
+from derive.notation.reading.sets import NATURALS
 from derive.notation.text import to_text
 from derive.notation.tree import (
     TWO,
@@ -36,7 +38,7 @@ from derive.notation.tree import (
     weight,
 )
 from derive.notation.value import Point
-from derive.steps import Layout, Line, Stage, Step
+from derive.steps import Layout, Line, Slots, Stage, Step
 
 _SHOWN_DIGITS = 6
 _ROLE_DOUBTS = ("model.ambiguous_role", "model.no_observation", "model.unused_parameter")
@@ -53,8 +55,7 @@ def evaluate_problem(problem: Any, at: Mapping[Any, Any] | str) -> Evaluated:
     statement = read_statement(problem)
     if statement.proportional:
         raise DeriveError("model.proportional")
-    header = merged(statement.headers)
-    listed = (*header.first, *header.after_bar, *header.after_semicolon)
+    listed = merged(statement.headers).names
     given = _read_values(at, [*names_in_order(*statement.forms, *statement.conditions), *listed])
     model = _model(statement, tuple(given))
     table = _substitution(model, given, listed)
@@ -72,7 +73,7 @@ def evaluate_problem(problem: Any, at: Mapping[Any, Any] | str) -> Evaluated:
 
         def holds(condition: Formula) -> bool:
             filled = replace(condition, table)
-            if filled.op == "member" and filled.args[1].value and point(filled.args[0]) == 0:
+            if filled.args[-1:] == (NATURALS,) and point(filled.args[0]) == 0:
                 raise DeriveError("model.naturals", name=to_text(condition.args[0]))
             return bool(filled.names) or point.satisfies(filled)
 
@@ -81,7 +82,7 @@ def evaluate_problem(problem: Any, at: Mapping[Any, Any] | str) -> Evaluated:
                 raise DeriveError("model.outside_space", condition=to_text(condition))
         for condition in model.support:
             if not holds(condition):
-                slots = {"values": values, "condition": condition}
+                slots: Slots = {"values": values, "condition": condition}
                 zero = Step(
                     Stage.EVALUATION, "evaluation_outside", slots, (Line(equal(at_point, ZERO)),)
                 )
@@ -166,7 +167,7 @@ def _working(at_point: Formula, filled: Formula, value: Any) -> tuple[Line, ...]
         is_short = all(abs(p.value) < 10**7 for p in walk(simpler) if p.op == "num")
         if is_short and weight(simpler) < weight(filled):
             sides.append(simpler)
-    lines = [Line(equal(a, b)) for a, b in zip(sides, sides[1:], strict=False)]
+    lines = [Line(equal(a, b)) for a, b in itertools.pairwise(sides)]
     digits = mpmath.nstr(abs(value), _SHOWN_DIGITS, min_fixed=-5).replace("e+", "e")
     number = Formula("decimal", (), digits.replace(".0e", "e").removesuffix(".0"))
     is_exact = mpmath.almosteq(mpmath.mpf(digits), abs(value), 1e-40, 0)

@@ -21,13 +21,7 @@ def read_formula(text: str) -> Formula:
 
 
 def read_conditions(text: str) -> tuple[Formula, ...]:
-    parser = Parser(text)
-    parser.punctuate()
-    conditions = parser.conditions()
-    if parser.token.kind != "end" and not parser.at(".", ",", ";"):
-        raise parser.refusal("expected_condition")
-    parser.finish()
-    return tuple(conditions)
+    return Parser(text).only_conditions()
 
 
 def read_name(text: str, among: Iterable[str] = ()) -> str:

@@ -37,9 +37,8 @@ class Cursor:
         self.partners = {}
         opened: list[int] = []
         for index, token in enumerate(self.tokens):
-            if token.text == r"\begin" and opened[-1:] == [index - 1]:
-                if self.tokens[index - 1].text == r"\{":
-                    opened.pop()  # The brace of a case split has no partner.
+            if token.text == r"\begin" and index and self.tokens[index - 1].text == r"\{":
+                opened.pop()  # The brace of a case split has no partner.
             if token.text in CLOSERS:
                 opened.append(index)
                 if len(opened) > DEEPEST_NESTING:

@@ -27,6 +27,10 @@ def is_exponential(formula: Formula) -> bool:
     return formula.is_call("exp") or (formula.op == "pow" and formula.args[0] == E)
 
 
+def _has_exponential(formula: Formula) -> bool:
+    return any(map(is_exponential, walk(formula)))
+
+
 def constant_value(formula: Formula) -> float | None:
     """Its value, if it is made of numbers alone."""
     if formula.names or any(part.op not in _ARITHMETIC for part in walk(formula)):
@@ -123,6 +127,8 @@ class OperatorParser(Cursor, ABC):
                 break
             if closed and len(factors) == 1 and self._at_exponential():
                 break
+            if bracketed and token.gap and not self.latex and not _has_exponential(top):
+                break  # 1/(2 b) x, as it is typed in plain text
             factor = self.next_factor(factors[-1])
             if factor.op == "indicator":
                 self.position = start
@@ -142,7 +148,7 @@ class OperatorParser(Cursor, ABC):
         base = factor.args[0] if factor.op == "pow" else factor
         if is_exponential(factor) or (base.op == "call" and base.value not in _DIVISOR_FUNCTIONS):
             return True
-        if any(map(is_exponential, walk(top))):
+        if _has_exponential(top):
             return False
         if token.gap >= (THIN if self.latex else SPACE) or token.text == r"\frac":
             return True

@@ -2,7 +2,7 @@
 
 from derive.deadline import check_time
 from derive.notation.reading.primaries import BRACKETS
-from derive.notation.reading.sets import MINUS_INFINITY, SetParser, all_of, any_of, chain
+from derive.notation.reading.sets import MINUS_INFINITY, SetParser, all_of, any_of, chain, conjuncts
 from derive.notation.reading.tokens import MEDIUM, SPACE, WIDE, Token
 from derive.notation.reading.vocabulary import CLOSERS, RELATIONS
 from derive.notation.tree import INFINITY, ONE, REALS, TRUE, ZERO, Formula, node, rel
@@ -33,8 +33,18 @@ class Parser(SetParser):
                 pass
             if not self.at_condition():
                 self.position = start
-                return list(all_of(found).args) if all_of(found).op == "and" else found
+                return [part for whole in found for part in conjuncts(whole)]
             found.append(self.alternatives())
+
+    def only_conditions(self) -> tuple[Formula, ...]:
+        """The whole text, as conditions."""
+        self.punctuate()
+        found = self.conditions()
+        while self.accept(*SEPARATORS):
+            pass
+        if self.token.kind != "end":
+            raise self.refusal("expected_condition")
+        return tuple(found)
 
     def at_condition(self) -> bool:
         index = self.position
@@ -213,6 +223,9 @@ class Parser(SetParser):
         while not rows or not (self.at(r"\end") or self.token.kind == "end"):
             self.accept("&")
             value = self.expression()
+            if self.at("=") and value.op == "sym":  # q = 1 - p
+                self.advance()
+                value = self.expression()
             while self.accept("&", *SEPARATORS):
                 pass
             conditions = [] if self.accept("otherwise") else self.conditions()
@@ -255,6 +268,9 @@ class Parser(SetParser):
         for index in self.level(start):
             token, before = self.tokens[index], self.tokens[index - 1]
             if token.kind == "word" or token.text in (*SEPARATORS, "&", "\\\\"):
+                is_wide = widest and self.tokens[widest].gap == WIDE and token.text == ","
+                if widest and is_wide and self._is_name(widest, index):  # \quad a, b > 0
+                    found.append(widest)
                 widest = None
             elif token.text in (*RELATIONS, r"\in"):
                 if widest and (token.text != "=" or self._starts_equation(widest, index)):

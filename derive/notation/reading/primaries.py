@@ -177,9 +177,9 @@ class PrimaryParser(OperatorParser):
         token = self.token
         if found := self.letter_function():
             return found
-        if self.peek().text == "^" and self.token_at(self.after(self.position + 2)).text == "_":
-            if self.latex or self.peek(2).kind != "letter":
-                return self._power_then_subscript()
+        scripts = (self.peek().text, self.token_at(self.after(self.position + 2)).text)
+        if scripts == ("^", "_") and (self.latex or self.peek(2).kind != "letter"):
+            return self._power_then_subscript()
         name = self.name()
         if token.text == "C" and name != "C" and self.at("^") and self.peek().kind != "number":
             raise self.refusal("ambiguous_combination", token)
@@ -254,12 +254,12 @@ class PrimaryParser(OperatorParser):
         return result
 
     def arguments(self) -> list[Formula]:
-        if self.at("{") and self.after(self.position + 1) == self.after(self.position) - 1:
-            if self.peek().text in BRACKETS:
-                opener = self.advance()
-                found = self.arguments()
-                self.close(opener)
-                return found
+        is_wrapper = self.after(self.position + 1) == self.after(self.position) - 1
+        if self.at("{") and is_wrapper and self.peek().text in BRACKETS:
+            opener = self.advance()
+            found = self.arguments()
+            self.close(opener)
+            return found
         if not self.holds(self.position, ","):
             return [self.group()]
         opener = self.advance()

@@ -28,6 +28,26 @@ class Header:
     values: tuple[Formula, ...] = ()
     """What it fixes: x = 0 in P(X = 0), and n = 10 in f(x; n = 10, p)."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.first + self.after_bar + self.after_semicolon + self.subscript
+
+    def renamed(self, table: dict[str, str]) -> "Header":
+        """A name that becomes empty is dropped."""
+
+        def each(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(filter(None, (table.get(name, name) for name in names)))
+
+        return Header(
+            self.letter,
+            each(self.first),
+            each(self.after_bar),
+            each(self.after_semicolon),
+            each(self.subscript),
+            each(self.events),
+            self.values,
+        )
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -155,7 +175,13 @@ class ProblemParser(Parser):
         if token.text == "L" and not {"x", "y"} & set(first):
             first, after_bar, after_semicolon = after_bar + after_semicolon, (), first
         return Header(
-            token.text, first, after_bar, after_semicolon, *map(tuple, (subscript, events, values))
+            token.text,
+            first,
+            after_bar,
+            after_semicolon,
+            tuple(subscript),
+            tuple(events),
+            tuple(values),
         )
 
     def _header_item(
@@ -217,6 +243,7 @@ class ProblemParser(Parser):
             pass
         if self.at("otherwise") and self.peek().text in ("0", "zero"):
             self.tokens[self.position : self.position + 2] = [self.peek(), self.token]
+            return True
         parted = self.position > start or self.at("zero")
         return parted and (self.starts_factor() or self.at("zero", "-"))
 

@@ -1,5 +1,6 @@
 """Sets, intervals and lists of values, each read as the conditions for lying in it."""
 
+import itertools
 from collections.abc import Callable
 
 from derive.notation.reading.operators import constant_value
@@ -27,8 +28,12 @@ NATURALS = Formula("run", (ONE, INFINITY), "naturals")
 _DOTS = Formula("dots")
 
 
+def conjuncts(condition: Formula) -> tuple[Formula, ...]:
+    return condition.args if condition.op == "and" else (condition,)
+
+
 def all_of(conditions: list[Formula]) -> Formula:
-    flat = [part for c in conditions for part in (c.args if c.op == "and" else (c,))]
+    flat = [part for whole in conditions for part in conjuncts(whole)]
     return flat[0] if len(flat) == 1 else node("and", *flat)
 
 
@@ -190,7 +195,7 @@ class SetParser(PrimaryParser):
             raise self.refusal("uneven_run", start)
         names = names_in_order(*items)
         point = Point({name: 3.25 + 1.5 * k for k, name in enumerate(names)})
-        for before, after in zip(items, items[1:], strict=False):
+        for before, after in itertools.pairwise(items):
             if _DOTS not in (before, after) and point(after) - point(before) != 1:
                 raise self.refusal("uneven_run", start)
         first = constant_value(items[0])

@@ -61,7 +61,26 @@ def tokenize(text: str) -> list[Token]:
     scanner = _Scanner(text)
     scanner.scan(0, len(text), prose=False)
     scanner.emit("end", "", len(text.rstrip()), len(text))
-    return scanner.tokens
+    return _without_idle_braces(scanner.tokens)
+
+
+def _without_idle_braces(tokens: list[Token]) -> list[Token]:
+    """Typesetting habits such as X{=}k and {\\text{if }} group nothing."""
+    kept: list[Token] = []
+    opened: list[int] = []
+    for token in tokens:
+        if token.text == "{":
+            opened.append(len(kept))
+        elif token.text == "}" and opened:
+            start = opened.pop()
+            first, count = kept[min(start + 1, len(kept) - 1)], len(kept) - start - 1
+            is_sign = count == 1 and first.text in (*known.RELATIONS, ",", ";", "|", "+", "-")
+            is_script = start > 0 and kept[start - 1].text in ("^", "_")
+            if (is_sign or first.kind == "word") and not is_script:
+                kept[start : start + 2] = [first._replace(gap=max(first.gap, kept[start].gap))]
+                continue
+        kept.append(token)
+    return kept
 
 
 def is_latex(text: str) -> bool:
@@ -121,7 +140,7 @@ class _Scanner:
                 case "lowered":
                     self.script("_", "".join(map(_LOWERED.__getitem__, found)), *place)
                 case "command" | "other":
-                    prose = prose != (found == "$") and prose
+                    prose = prose and found != "$"
                     self.sign(found, *place)
 
     def space(self, found: str, start: int) -> None:

@@ -132,7 +132,7 @@ DENSITY_NAMES = _table({"P": "Pr Prob", "f": "pdf pmf PDF PMF density dens"})
 
 WORDS = _table(
     {
-        "for": "for if when whenever where with given provided such that s.t. all every any each on",
+        "for": "for if when whenever where with given provided such that s.t. all every any on",
         "and": "and",
         "or": "or",
         "otherwise": "otherwise elsewhere else o.w. o/w",
