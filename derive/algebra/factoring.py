@@ -159,6 +159,13 @@ class _Factoriser:
             or max(map(max, columns)) > _HIGHEST_DEGREE
         ):
             return Counter({polynomial: 1})
+        linear = next((k for k in used if max(columns[k]) == 1), None)
+        if linear is not None:
+            # Any factor would divide both the slope in that generator and the rest.
+            slope = polynomial.diff(self.ring.gens[linear])
+            common = slope.gcd(polynomial - slope * self.ring.gens[linear])
+            if len(common) == 1:
+                return Counter({polynomial: 1})
         small = _ring(len(used))({tuple(m[k] for k in used): c for m, c in polynomial.items()})
         pieces: Counter[PolyElement] = Counter()
         for piece, count in small.factor_list()[1]:

@@ -9,6 +9,8 @@ from derive.algebra.normal import (
     negative,
     terms,
 )
+from derive.notation.names import LETTERS
+from derive.notation.names import parts as name_parts
 from derive.notation.tree import (
     HALF,
     MINUS_ONE,
@@ -74,10 +76,12 @@ def _rank(factor: Formula) -> int:
     return _RANKS.get(base.op, _OTHER_STATISTIC)
 
 
-def _place(factor: Formula) -> tuple[int, str]:
-    """Observations stand in alphabetical order, so that one product is always written one way."""
+def _place(factor: Formula) -> tuple[int, bool, bool, str]:
+    """Letters stand in a fixed order, so that one product is always written one way."""
     base = base_and_exponent(factor)[0]
-    return _rank(factor), base.value if base.op == "obs" else ""
+    name = base.value if base.op in ("obs", "sym", "hat") else ""
+    stem = name_parts(name)[0]
+    return _rank(factor), stem in ("t", "x", "y", "z"), stem in LETTERS, name
 
 
 def _product(formula: Formula) -> Formula:

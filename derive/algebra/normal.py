@@ -153,9 +153,11 @@ def power(base: Formula, exponent: Formula) -> Formula:
     elif base.is_call("abs") and is_integer(exponent) and exponent.value % 2 == 0:
         return power(base.args[0], exponent)
     elif base == E:
-        logs = [factor for factor in factors(exponent) if factor.is_call("log")]
-        if len(logs) == 1:
-            return power(logs[0].args[0], divide(exponent, logs[0]))
+        for term in terms(exponent):
+            logs = [factor for factor in factors(term) if factor.is_call("log")]
+            if len(logs) == 1:
+                rest = add(*(other for other in terms(exponent) if other is not term))
+                return mul(power(logs[0].args[0], divide(term, logs[0])), power(E, rest))
     return Formula("pow", (base, exponent))
 
 

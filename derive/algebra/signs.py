@@ -65,7 +65,10 @@ def oriented(product: Formula, facts: Facts) -> Formula:
     parts = []
     for part in factors(product):
         base, exponent = base_and_exponent(part)
-        if base.op == "add" and is_integer(exponent) and sign(base, facts).direction < 0:
+        turnable = (
+            base.op == "add" and is_integer(exponent) and max(_seen(base, facts), default=0) <= 0
+        )
+        if turnable and sign(base, facts).direction < 0:
             part = mul(power(MINUS_ONE, exponent), power(negative(base), exponent))
         parts.append(part)
     return mul(*parts)
@@ -138,8 +141,13 @@ def _evidence(formula: Formula, facts: Facts, effort: int) -> Iterator[Sign]:
 
 
 def _changes_sign(formula: Formula, facts: Facts) -> bool:
-    seen = [v for point in facts.witnesses for v in _values(point, formula) if abs(v) > 1e-9]
+    seen = _seen(formula, facts)
     return bool(seen) and min(seen) < 0 < max(seen)
+
+
+def _seen(formula: Formula, facts: Facts) -> list[float]:
+    """Its values at the witnesses, less those too near zero to trust."""
+    return [v for point in facts.witnesses for v in _values(point, formula) if abs(v) > 1e-9]
 
 
 def _values(point: Point, formula: Formula) -> list[float]:

@@ -38,6 +38,8 @@ from derive.notation.tree import (
 )
 
 _SHORT = 8
+_MOST_GROWTH = 5
+"""Opened sums that are this many times as long will not cancel down to anything shorter."""
 
 
 def length(formula: Formula) -> int:
@@ -74,7 +76,9 @@ def tidy(formula: Formula, facts: Facts, cells: tuple[Formula, ...] = ()) -> For
     if any(n.op == "pow" and n.args[1] == HALF and n.args[0].op == "add" for n in walk(formula)):
         forms.insert(0, normal(_compact(with_means(formula, every=True), facts, ())))
     if min(map(length, forms)) > _SHORT and any(_has_brackets(n) for n in walk(formula)):
-        forms.append(_compact(with_means(expand(open_sums(formula, facts))), facts, ()))
+        opened = expand(open_sums(formula, facts))
+        if weight(opened) <= _MOST_GROWTH * weight(formula):
+            forms.append(_compact(with_means(opened), facts, ()))
     return with_plain_means(shortest(*forms))
 
 
@@ -96,9 +100,10 @@ def _compact(formula: Formula, facts: Facts, cells: tuple[Formula, ...]) -> Form
         if part.op != "add":
             return part
         with_size = (
-            expand(substitute(part, {c: _rest_of(cells, c)})) for c in cells if c in walk(part)
+            expand(substitute(part, {c: _rest_of(cells, c)})) for c in cells[:3] if c in walk(part)
         )
-        return shortest(part, _as_one_sum(part), *_centred(part), *with_size)
+        fewer = (form for form in with_size if len(terms(form)) < len(part.args))
+        return shortest(part, _as_one_sum(part), *_centred(part), *fewer)
 
     formula = transform(formula, inside)
     counted = substitute(formula, {SIZE: add(*cells)}) if cells else formula
@@ -150,3 +155,9 @@ def _centred(part: Formula) -> Iterator[Formula]:
             means = [divide(total(column), SIZE) for column in columns]
             centred = total(mul(*map(subtract, columns, means)))
             yield expand(substitute(normal(part), {moment: add(centred, mul(SIZE, *means))}))
+
+
+def with_short_sums(formula: Formula, facts: Facts) -> Formula:
+    """The terms of each sum over one denominator, where that is shorter."""
+    sums = (n for n in walk(formula) if n.op == "sum" and n.args[0].op == "add")
+    return substitute(formula, {n: shortest(n, total(factored(n.args[0], facts))) for n in sums})

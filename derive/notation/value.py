@@ -166,7 +166,7 @@ def _derivative(point: Point, formula: Formula) -> Value:
             return at(body)
         name = remaining[0].value
         centre = at.values[name]
-        step = relative_step * arithmetic.number(min(abs(centre), 1) or 1)
+        step = relative_step * (arithmetic.apply("min", abs(centre), 1) + (centre == 0))
         terms = [
             arithmetic.apply(
                 "mul",

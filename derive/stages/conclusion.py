@@ -12,7 +12,7 @@ from derive.algebra.tidy import length
 from derive.notation.tree import Formula, apply, equal, hat, node, num, rel, sym
 from derive.notation.tree import replace as swap
 from derive.notation.value import Point
-from derive.stages.constraints import has_strict_end, mentions, moving_support
+from derive.stages.constraints import mentions, moving_support, strict_margins
 from derive.stages.profile import profile
 from derive.stages.provisos import proviso_slots, statement
 from derive.stages.search import Ending, Search
@@ -66,8 +66,7 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
         **proviso_slots(provisos, replace(search, settled=search.model.parameters)),
         "proved": certainty is Certainty.PROVED,
         "several": len(search.model.parameters) > 1,
-        "substituted": any(values[name] != search.tidy(search.values[name]) for name in values),
-        "supremum": has_strict_end(search.model) and not ending,
+        "supremum": _touches_strict_end(search),
     }
     step = Step(
         Stage.MAXIMUM,
@@ -89,6 +88,11 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
         profile=normal(_written_out(profile(search), estimators)) if ending else None,
         maximisers=ties,
     )
+
+
+def _touches_strict_end(search: Search) -> bool:
+    margins = strict_margins(search.model)
+    return any(abs(v) < 1e-12 for p in search.points[:1] for m in margins for v in p.each(m))
 
 
 def _written_out(formula: Formula, estimators: dict[str, Formula]) -> Formula:

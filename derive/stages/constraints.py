@@ -131,12 +131,14 @@ def _with_moduli(bounds: list[Constraint]) -> list[Constraint]:
     return bounds
 
 
-def has_strict_end(model: Model) -> bool:
-    return any(
-        its_sign is Sign.POSITIVE and margin.indexed and mentions(margin, model.parameters)
+def strict_margins(model: Model) -> list[Formula]:
+    """What a strict end of the support that holds a parameter asks to be positive."""
+    return [
+        margin
         for condition in moving_support(model)
         for margin, its_sign in _comparisons(condition, model)
-    )
+        if its_sign is Sign.POSITIVE and margin.indexed and mentions(margin, model.parameters)
+    ]
 
 
 def _at_every_observation(margin: Formula, model: Model) -> Formula:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from derive.algebra.layout import written
-from derive.algebra.normal import normal
+from derive.algebra.normal import normal, power
+from derive.algebra.powers import split_powers
 from derive.model.model import Model
 from derive.notation.tree import (
     ONE,
+    SIZE,
     Formula,
     equal,
     named,
@@ -17,10 +19,10 @@ from derive.notation.tree import (
 from derive.notation.value import Point
 from derive.stages.constraints import (
     Constraint,
-    has_strict_end,
     inequality,
     mentions,
     moving_support,
+    strict_margins,
 )
 from derive.stages.verification import Claim, require
 from derive.steps import Layout, Line, Slots, Stage, Step
@@ -96,7 +98,7 @@ def likelihood_steps(
     yield Claim(step, points).verified()
     if bounds:
         allowed = tuple(inequality(bound.margin, ">=") for bound in bounds)
-        slots: Slots = {"allowed": allowed, "strict": has_strict_end(model)}
+        slots: Slots = {"allowed": allowed, "strict": bool(strict_margins(model))}
         yield Step(Stage.LIKELIHOOD, "support_bounds", slots)
 
 
@@ -113,7 +115,7 @@ def chain(first: Formula, *forms: Formula) -> tuple[Line, ...]:
 def _with_indicators(
     model: Model, density: Formula, bounds: Sequence[Constraint], points: Sequence[Point]
 ) -> list[Formula]:
-    close = _closed if has_strict_end(model) else lambda condition: condition
+    close = _closed if strict_margins(model) else lambda condition: condition
     each = [node("indicator", close(condition)) for condition in moving_support(model)]
     whole = [node("indicator", inequality(bound.margin, ">=")) for bound in bounds]
     outside = [
@@ -121,14 +123,13 @@ def _with_indicators(
         for point in points
         for name in model.parameters
         for scale in (0.25, 4.0)
-        if model.facts.choices.get(Formula("sym", (), name)) is None
     ]
     feasible = [point for point in outside if all(map(point.satisfies, model.space))]
     require(equal(node("prod", _times(each)), _times(whole)), [*points, *feasible])
     if density.indexed:
         product = node("prod", density)
     else:
-        product = written(normal(node("pow", density, Formula("size"))))
+        product = written(split_powers(power(normal(density), SIZE), model.facts))
     return [node("prod", _times([density, *each])), _times([product, *whole])]
 
 

@@ -23,10 +23,11 @@ from derive.notation.tree import ONE, SIZE, ZERO, call, equal, node, num, obs, r
 from derive.notation.value import Point
 
 A, P, M, X = sym("a"), sym("p"), sym("m"), obs("x")
+LEAVES = (A, P, M, SIZE, node("smallest", X))
 CONDITIONS = [rel(A, ">", ZERO), rel(P, ">", ZERO), rel(P, "<", ONE), rel(X, ">=", A)]
 
 
-def random_formula(rng, depth, leaves=(A, P, M, SIZE, node("smallest", X))):
+def random_formula(rng, depth, leaves=LEAVES):
     if depth == 0 or rng.random() < 0.1:
         return rng.choice([*leaves, num(rng.randint(1, 3))])
 
@@ -103,7 +104,9 @@ def test_derivatives_agree_with_differences():
         assert judge(claim, points[:2], 1e-5).truth is not Truth.FALSE, formula
 
 
-@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"sign", "floor", "ceil", "min", "max", "atan2"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(FUNCTIONS) - {"sign", "floor", "ceil", "min", "max", "atan2"})
+)
 def test_every_smooth_function_has_its_derivative(name):
     formula = call(name, *[num(2)] * (FUNCTIONS[name].arity - 1), P)
     point = Point({"p": 1.4 if name in ("acosh", "zeta", "zeta_derivative") else 0.6})

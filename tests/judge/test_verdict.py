@@ -18,7 +18,9 @@ def test_the_square_of_a_sum_is_not_the_sum_of_squares():
 
 def test_either_sign_dominates_in_some_sample():
     for operator in "<>":
-        assert judge(rel(node("sum", X), operator, ZERO), draw_points(NORMAL, 3)).truth is Truth.FALSE
+        assert (
+            judge(rel(node("sum", X), operator, ZERO), draw_points(NORMAL, 3)).truth is Truth.FALSE
+        )
 
 
 def test_rounding_alone_never_makes_a_statement_false():

@@ -17,7 +17,7 @@ from derive.algebra.normal import (
 )
 from derive.algebra.signs import is_nonnegative
 from derive.algebra.sums import open_sums
-from derive.notation.tree import ONE, PI, TWO, ZERO, Formula, equal, node, rel, sym, walk
+from derive.notation.tree import PI, TWO, ZERO, Formula, equal, node, rel, sym, walk
 from derive.stages.arguments.equation import (
     by_kernel,
     clear,
@@ -76,10 +76,10 @@ def _direction(name: str, search: Search) -> Move | None:
         "periodic": not (ends.lower or ends.upper),
     }
     points = search.at({name: value}, provisos)
-    result = (Line(equal(unknown, search.show(value))),)
+    result = slots["result"] = equal(unknown, search.show(value))
     claims = (
         Claim(Step(Stage.SOLVE, "set_to_zero", slots, distinct(lines)), points),
-        Claim(Step(Stage.MAXIMUM, "quadrant", slots, result), points),
+        Claim(Step(Stage.MAXIMUM, "quadrant", slots), points, (result,)),
     )
     return Move({name: value}, claims, provisos, stationary=True)
 
@@ -113,5 +113,5 @@ def _within_one_turn(direction: Formula, ends: Range, search: Search) -> Formula
     if covers(negative(PI)):
         return direction
     if covers(ZERO):
-        return add(direction, mul(_TURN, node("indicator", rel(direction.args[0], "<", ZERO)), ONE))
+        return add(direction, mul(_TURN, node("indicator", rel(direction.args[0], "<", ZERO))))
     return None

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from derive.algebra.expansion import isolate, linear_parts
+from derive.algebra.derivative import derivative
+from derive.algebra.expansion import collect, isolate
 from derive.algebra.factoring import factor
 from derive.algebra.interval import Sign
-from derive.algebra.normal import add, divide, mul, negative, substitute
+from derive.algebra.normal import add, divide, log, mul, negative, substitute
 from derive.algebra.signs import is_nonnegative, is_positive
 from derive.notation.tree import ZERO, Formula, equal, sym
 from derive.stages.constraints import Constraint, inequality, mentions
@@ -15,14 +16,10 @@ from derive.stages.verification import Claim
 from derive.steps import Line, Slots, Stage, Step
 
 
-def _ties(search: Search) -> list[Constraint]:
-    return [constraint for constraint in search.constraints if constraint.sign is Sign.ZERO]
-
-
 def lagrange(search: Search) -> Iterator[Move]:
-    """For sum c_k ln p_k under sum a_k p_k = b."""
-    for tie in _ties(search):
-        move = _by_multiplier(tie, search)
+    """For sum c_k ln p_k, where sum a_k p_k = b, or where the remainder has a term of its own."""
+    for constraint in search.constraints:
+        move = _by_multiplier(constraint, search)
         if move:
             yield move
 
@@ -30,51 +27,67 @@ def lagrange(search: Search) -> Iterator[Move]:
 def _by_multiplier(tie: Constraint, search: Search) -> Move | None:
     facts = search.facts
     names = [name for name in search.remaining if name in tie.margin.names]
-    budget = negative(substitute(tie.margin, {sym(name): ZERO for name in names}))
-    margin = tie.margin if is_positive(budget, facts) else negative(tie.margin)
-    budget = budget if margin is tie.margin else negative(budget)
+    if len(names) < 2 or not all(n in search.scores and not search.is_whole(n) for n in names):
+        return None
+    remainder = tie.margin
+    budget = substitute(remainder, {sym(name): ZERO for name in names})
+    if tie.sign is Sign.ZERO and not is_positive(budget, facts):
+        remainder, budget = negative(remainder), negative(budget)
+    spare = ZERO
+    if tie.sign is not Sign.ZERO:
+        spare = collect(search.log_likelihood, log(remainder)).get(log(remainder), ZERO)
+        if spare == ZERO or mentions(spare, search.model.parameters):
+            return None
     prices, counts = {}, {}
     for name in names:
-        parts = linear_parts(margin, sym(name))
-        if not parts or name not in search.scores or search.is_whole(name):
-            return None
-        prices[name], counts[name] = parts[0], factor(mul(search.scores[name].collected, sym(name)))
+        prices[name] = derivative(negative(remainder), sym(name))
+        own = add(search.scores[name].collected, divide(mul(prices[name], spare), remainder))
+        counts[name] = factor(mul(own, sym(name)))
         if (
             any(mentions(part, search.remaining) for part in (prices[name], counts[name]))
             or not all(is_positive(p, facts) for p in (prices[name], budget, sym(name)))
-            or not is_nonnegative(counts[name], facts)
+            or not all(is_nonnegative(count, facts) for count in (counts[name], spare))
         ):
             return None
-    whole = add(*counts.values())
-    values = {name: divide(mul(budget, counts[name]), mul(prices[name], whole)) for name in names}
+    whole = add(*counts.values(), spare)
+    level = search.tidy_with_sums(divide(whole, budget))
+    values = {name: divide(counts[name], mul(prices[name], level)) for name in names}
     provisos = _inside_the_other_constraints(tie, values, search)
     if provisos is None:
         return None
+    if tie.sign is Sign.POSITIVE:
+        provisos += provisos_for(spare, facts) or ()
 
     multiplier = sym(search.model.unused("lambda", "nu", "kappa"))
-    level = search.tidy_with_sums(divide(whole, budget))
-    values = {name: divide(counts[name], mul(prices[name], level)) for name in names}
-    balanced = [equal(search.scores[n].collected, mul(multiplier, prices[n])) for n in names]
-    spent = equal(divide(whole, multiplier), budget)
-    tied = inequality(margin, "=")
+    balanced = (equal(divide(counts[n], sym(n)), mul(multiplier, prices[n])) for n in names)
+    is_tie = tie.sign is Sign.ZERO
+    link = (
+        inequality(negative(remainder), "=")
+        if is_tie
+        else equal(multiplier, search.plain(divide(spare, remainder)))
+    )
     slots: Slots = {
-        "constraint": tied,
+        "link": link,
         "multiplier": multiplier,
         "parameters": tuple(map(sym, names)),
+        "tied": is_tie,
     }
+    spent = Line(search.plain(equal(divide(whole, multiplier), budget)))
     steps = (
         Step(Stage.SOLVE, "lagrange", slots, tuple(Line(search.plain(e)) for e in balanced)),
         Step(
             Stage.SOLVE,
             "multiplier",
             slots,
-            (Line(search.plain(spent)), Line(equal(multiplier, search.plain(level)), "solve")),
+            (spent, Line(equal(multiplier, search.plain(level)), "solve")),
         ),
         Step(Stage.MAXIMUM, "concave_under_constraint", slots),
     )
-    points = [p.moved({multiplier.value: p(level)}) for p in search.at(values, provisos)]
-    claims = tuple(Claim(step, points, (tied,)) for step in steps)
-    return Move(values, claims, provisos, stationary=True)
+    filled = (*provisos, *(count for count in (*counts.values(), spare) if count != ZERO))
+    points = [p.moved({multiplier.value: p(level)}) for p in search.at(values, filled)]
+    return Move(
+        values, tuple(Claim(step, points, (link,)) for step in steps), provisos, stationary=True
+    )
 
 
 def _inside_the_other_constraints(
@@ -96,7 +109,7 @@ def _inside_the_other_constraints(
 
 
 def eliminate(search: Search) -> Iterator[Move]:
-    for tie in _ties(search):
+    for tie in (c for c in search.constraints if c.sign is Sign.ZERO):
         for name in reversed(search.remaining):
             value = isolate(tie.margin, sym(name))
             if value is None or search.is_whole(name):

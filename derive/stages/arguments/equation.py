@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from derive.algebra.expansion import collect
 from derive.algebra.factoring import factor
+from derive.algebra.layout import join
 from derive.algebra.normal import (
     add,
     base_and_exponent,
@@ -18,7 +19,7 @@ from derive.algebra.normal import (
 )
 from derive.algebra.signs import sign
 from derive.algebra.tidy import factored
-from derive.notation.tree import MINUS_ONE, ONE, ZERO, Formula, equal, num, sym, weight
+from derive.notation.tree import MINUS_ONE, ONE, ZERO, Formula, equal, node, num, sym, weight
 from derive.stages.provisos import provisos_for
 from derive.stages.search import Search
 from derive.steps import Line, Slots
@@ -72,11 +73,21 @@ def by_kernel(numerator: Formula, name: str) -> dict[Formula, Formula]:
 def from_kernels(
     parts: dict[Formula, Formula], search: Search, descending: bool = False
 ) -> Formula:
-    """The polynomial with each coefficient in its shortest form."""
+    """The written polynomial, with each coefficient in its shortest form."""
     ordered = sorted(
         parts.items(), key=lambda part: weight(part[0]) + (part[0] != ONE), reverse=descending
     )
-    return add(*(mul(signed_tidy(c, search), kernel) for kernel, c in ordered))
+    if not descending:
+        return search.plain(add(*(mul(signed_tidy(c, search), kernel) for kernel, c in ordered)))
+    return join(
+        [_coefficient_first(signed_tidy(c, search), kernel, search) for kernel, c in ordered]
+    )
+
+
+def _coefficient_first(coefficient: Formula, kernel: Formula, search: Search) -> Formula:
+    if coefficient.op == "add" and kernel != ONE:
+        return node("mul", search.plain(coefficient), search.plain(kernel))
+    return search.plain(mul(coefficient, kernel))
 
 
 def signed_tidy(coefficient: Formula, search: Search) -> Formula:

@@ -31,7 +31,9 @@ def hold_redundant(search: Search) -> tuple[Search, list[Step]]:
     held = [n for c in combinations for n in [n for n in search.remaining if n in c.names][1:]]
     slots: Slots = {
         "combinations": tuple(map(written, combinations)),
-        "several": len(combinations) > 1,
+        "involved": tuple(
+            sym(n) for n in search.remaining if any(n in c.names for c in combinations)
+        ),
         "held": tuple(map(sym, held)),
     }
     remaining = tuple(name for name in search.remaining if name not in held)

@@ -11,7 +11,7 @@ from derive.algebra.normal import (
     normal,
     subtract,
 )
-from derive.algebra.tidy import shortest
+from derive.algebra.tidy import shortest, with_short_sums
 from derive.notation.tree import (
     ZERO,
     Formula,
@@ -22,6 +22,7 @@ from derive.notation.tree import (
     num,
     sym,
     walk,
+    weight,
 )
 from derive.notation.tree import replace as swap
 from derive.stages.arguments.reduction import reduce_equation
@@ -33,7 +34,7 @@ from derive.stages.search import Ending, Search
 from derive.stages.verification import Claim
 from derive.steps import Certainty, Line, Outcome, Slots, Stage, Step
 
-_MOST_UNKNOWNS_WRITTEN_OUT = 2
+_MOST_UNKNOWNS_WRITTEN_OUT, _LONGEST_MATRIX = 2, 200
 
 
 def implicit(search: Search) -> Ending | None:
@@ -108,9 +109,12 @@ def _newton(equations: Sequence[Formula], search: Search) -> Claim:
         lines.append(Line(equal(named(value_letter + f"_{j + 1}" * several, value), value)))
     for j, k in product(range(len(unknowns)), repeat=2):
         slope = derivative(residuals[j], unknowns[k])
-        slope = search.show(shortest(slope, expand(slope)), in_order=True)
+        slope = search.show(
+            with_short_sums(shortest(slope, expand(slope)), search.facts), in_order=True
+        )
         lines.append(Line(equal(named(slope_letter + f"_{j + 1}{k + 1}" * several, slope), slope)))
         implied.append(equal(node("derivative", lines[j].formula.args[1], unknowns[k]), slope))
-    vector = unknowns[0]
-    slots["update"] = node("add", vector, node("neg", node("div", slots["U"], slots["J"])))  # type: ignore[arg-type]
+    if several and sum(weight(line.formula) for line in lines) > _LONGEST_MATRIX:
+        return Claim(Step(Stage.SOLVE, "newton_in_words", slots))
+    slots["update"] = node("add", unknowns[0], node("neg", node("div", slots["U"], slots["J"])))  # type: ignore[arg-type]
     return Claim(Step(Stage.SOLVE, "newton", slots, tuple(lines)), search.points, tuple(implied))

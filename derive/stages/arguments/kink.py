@@ -100,10 +100,10 @@ def _quantile(name: str, search: Search) -> Move | None:
     }
     slots["count"] = equal(below, *below.args)
     lines = (Line(equal(partial(name), slope)),)
-    result = Line(equal(unknown, search.show(values[0])))
+    result = slots["result"] = equal(unknown, search.show(values[0]))
     claims = (
         Claim(Step(Stage.SOLVE, "slope_by_count", slots, lines), search.points),
-        Claim(Step(Stage.MAXIMUM, "quantile", slots, (result,)), search.at({name: values[0]})),
+        Claim(Step(Stage.MAXIMUM, "quantile", slots), search.at({name: values[0]}), (result,)),
         *case_split(peak_at(name, values[0]), placement, search),
     )
     ties = {} if placement.clipped_at else {name: (values[1], values[2])}

@@ -14,7 +14,7 @@ from derive.stages.provisos import proviso_slots, provisos_for
 from derive.stages.score import partial
 from derive.stages.search import Ending, Move, Search
 from derive.stages.verification import Claim
-from derive.steps import Line, Outcome, Stage, Step
+from derive.steps import Outcome, Slots, Stage, Step
 
 
 def _trend(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] | None:
@@ -27,13 +27,11 @@ def _trend(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] 
         provisos = provisos_for(mul(num(direction), form), search.facts) if direction else None
         if provisos is None or any(mentions(proviso, search.remaining) for proviso in provisos):
             continue
-        operator = ">" if direction > 0 else "<"
-        statement = rel(search.show(form), operator, ZERO)
-        if not search.earlier(name):
-            statement = Formula("rel", (partial(name), *statement.args), ("=", operator))
-        slots = context(name, search) | {"rises": direction > 0}
-        step = Step(Stage.SOLVE, "no_flat_point", slots, (Line(statement),))
-        return direction, provisos, Claim(step, search.points_where(provisos))
+        statement = rel(search.show(form), ">" if direction > 0 else "<", ZERO)
+        implied = (statement, equal(partial(name), statement.args[0]))
+        step = Step(Stage.SOLVE, "no_flat_point", context(name, search) | {"sign": statement})
+        points = search.points_where(provisos)
+        return direction, provisos, Claim(step, points, implied[: 1 + search.is_enveloped])
     return None
 
 
@@ -60,10 +58,9 @@ def monotone(search: Search) -> Iterator[Move]:
                     constraints.append(Constraint(margin, Sign.POSITIVE))
                 else:
                     provisos += provisos_for(margin, search.facts) or ()
-        slots = context(name, search) | {"rises": direction > 0}
-        result = Line(equal(sym(name), search.show(search.tidy(value))))
-        step = Step(Stage.MAXIMUM, "end_of_range", slots, (result,))
-        claims = shown, Claim(step, points)
+        result = equal(sym(name), search.show(search.tidy(value)))
+        slots: Slots = context(name, search) | {"rises": direction > 0, "result": result}
+        claims = shown, Claim(Step(Stage.MAXIMUM, "end_of_range", slots), points, (result,))
         yield Move({name: value}, claims, provisos, constraints=tuple(constraints))
 
 

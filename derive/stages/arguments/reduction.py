@@ -80,7 +80,8 @@ def _sides(residual: Formula, search: Search) -> tuple[Formula, Formula]:
 
 def _cost(scaled: _Scaled, search: Search) -> int:
     left, right = _sides(scaled.residual, search)
-    has_means = SIZE in walk(scaled.multiplier) and right.uses_data
+    alike = len(search.remaining) == 1 or not left.uses_data
+    has_means = SIZE in walk(scaled.multiplier) and right.uses_data and alike
     mixed = _WORTH_OF_SEPARATION * left.uses_data
     return length(scaled.residual) + mixed - _WORTH_OF_MEANS * has_means
 

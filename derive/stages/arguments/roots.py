@@ -171,7 +171,7 @@ def _of_quadratic(
     spread = node("pm", call("sqrt", search.plain(discriminant)))
     both = node("div", node("add", *terms(search.plain(minus_b)), spread), search.plain(bottom))
     lines = (
-        Line(equal(search.plain(quadratic), ZERO)),
+        Line(equal(quadratic, ZERO)),
         Line(equal(search.plain(kernel), both), "quadratic_formula"),
     )
     slots: Slots = {"unknown": search.plain(kernel), "plus": turn < 0}

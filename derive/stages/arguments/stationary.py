@@ -58,7 +58,7 @@ def _solve(name: str, search: Search) -> Move | None:
     at_root = search.at({name: root.value}, (*provisos, *root.exists_if))
     if not at_root:
         return None
-    numerator = search.plain(from_kernels(parts, search))
+    numerator = from_kernels(parts, search)
     first, *moves = root.lines
     if first.reason:
         first, moves = Line(equal(numerator, ZERO)), list(root.lines)

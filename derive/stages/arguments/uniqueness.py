@@ -10,17 +10,19 @@ from derive.algebra.normal import (
     divide,
     factors,
     function,
+    looks_negative,
     mul,
     negative,
     split,
     substitute,
     subtract,
     terms,
+    times_each,
 )
 from derive.algebra.signs import is_nonnegative, sign
 from derive.algebra.sums import open_sums, total_of_terms
-from derive.algebra.tidy import factored, shortest
-from derive.notation.tree import ONE, TWO, ZERO, Formula, rel, sym, walk
+from derive.algebra.tidy import factored, shortest, with_short_sums
+from derive.notation.tree import ONE, TWO, ZERO, Formula, num, rel, sym, walk
 from derive.stages.constraints import mentions, moving_support
 from derive.stages.score import partial
 from derive.stages.search import Search
@@ -35,7 +37,7 @@ def concave(search: Search, residuals: Sequence[Formula]) -> Claim | None:
         return None
     name = search.remaining[0]
     second = derivative(search.scores[name].whole, sym(name))
-    second = shortest(second, _under_one_sum(second, name, search))
+    second = with_short_sums(second, search.facts)
     its_sign = sign(second, search.facts)
     if its_sign.direction >= 0:
         return None
@@ -45,14 +47,6 @@ def concave(search: Search, residuals: Sequence[Formula]) -> Claim | None:
     return Claim(
         Step(Stage.MAXIMUM, "concave_implicit", {"strict": strict}, (line,)), search.points
     )
-
-
-def _under_one_sum(formula: Formula, name: str, search: Search) -> Formula:
-    def gathered(part: Formula) -> Formula:
-        return total_of_terms(factored(part.args[0], search.facts))
-
-    sums = {p: gathered(p) for p in walk(formula) if p.op == "sum" and name in p.names}
-    return substitute(formula, sums)
 
 
 def falling_equation(search: Search, residuals: Sequence[Formula]) -> Claim | None:
@@ -119,7 +113,8 @@ def _gathered(products: list[tuple[Formula, Formula]]) -> dict[Formula, Formula]
     for data, own in by_statistic.items():
         key, constant = split(own, lambda part: not any(part.names & f.names for f, _ in products))
         by_weight[key] = add(by_weight.get(key, ZERO), mul(constant, data))
-    return {statistic: weight for weight, statistic in by_weight.items()}
+    signed = ((-1 if looks_negative(s) else 1, s, weight) for weight, s in by_weight.items())
+    return {times_each(num(k), s): times_each(num(k), weight) for k, s, weight in signed}
 
 
 def _opened(formula: Formula, search: Search) -> Formula:

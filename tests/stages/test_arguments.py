@@ -1,0 +1,178 @@
+"""Each kind of argument, with an estimate worked out by hand on one sample."""
+
+import math
+from dataclasses import replace
+
+import pytest
+
+import derive
+from derive.algebra.normal import mul
+from derive.model.build import build_model
+from derive.notation.tree import TWO
+from derive.notation.value import Point
+from derive.stages import score
+from derive.stages.pipeline import solve
+
+BELL = r"\frac{1}{\sqrt{2\pi}} e^{-(x-%s)^2/2}, x \in \mathbb{R}"
+
+
+def table(*cells):
+    rows = r" \\ ".join(f"{cell} & x={k + 1}" for k, cell in enumerate(cells))
+    return rf"P(X=x) = \begin{{cases}} {rows} \end{{cases}}"
+
+
+def estimates(solution, data):
+    point = Point({}, data if isinstance(data, dict) else {"x": data})
+    for name, formula in solution.estimators.items():
+        point = point.moved({name: point(formula)})
+    return dict(point.values)
+
+
+def rules(solution):
+    return [step.rule for step in solution.steps]
+
+
+CLOSED_FORMS = [
+    ("reject_by_sign", r"f(x;t) = t^2 e^{-t^2 x}, x>0, t>0", [1, 7], {"t": 0.5}),
+    ("reject_by_sign", r"f(x;t) = t^2 e^{-t^2 x}, x>0, t<0", [1, 7], {"t": -0.5}),
+    ("set_to_zero", r"f(x;t) = \ln(t) t^{-x}, x>0, t>1", [1, 3], {"t": math.exp(0.5)}),
+    ("case_split", r"f(x;t) = t e^{-tx}, x>0, 1 \le t \le 2", [0.1, 0.3], {"t": 2}),
+    ("case_split", r"f(x;t) = t e^{-tx}, x>0, 1 \le t \le 2", [0.5, 1], {"t": 4 / 3}),
+    # The end takes over where the equation has no root at all.
+    ("case_split", "f(x;t) = " + BELL % "t^2" + r", t \ge 0", [-3, 1], {"t": 0}),
+    ("end_of_range", r"f(x;t) = \frac{1}{3t}, -t \le x \le 2t, t>0", [-1, 3], {"t": 1.5}),
+    ("end_of_range", r"f(x;t) = t/2, |x| \le 1/t, t>0", [1, 4], {"t": 0.25}),
+    ("end_of_range", r"f(x;t) = 1/t, 0 \le x \le t, t \ge 1", [0.2, 0.4], {"t": 1}),
+    (
+        "end_of_range",
+        r"f(x;N) = 1/N, x \in \mathbb{Z}, 0 \le x < N, N \in \{1,2,\dots\}",
+        [0, 4],
+        {"N": 5},
+    ),
+    ("flat", r"f(x;m,h) = \frac{1}{2h}, m-h \le x \le m+h, h>0", [1, 2, 7], {"m": 4, "h": 3}),
+    (
+        "end_of_range",
+        r"f(y|x;t) = \frac{1}{t x}, 0 \le y \le t x, x>0, t>0",
+        {"x": [1, 4], "y": [2, 6]},
+        {"t": 2},
+    ),
+    ("quantile", r"f(x;t) = \frac12 e^{-|x-2t|}", [1, 4, 9], {"t": 2}),
+    (
+        "quantile",
+        r"f(x;m) = \begin{cases} \frac23 e^{2(x-m)} & x<m \\ \frac23 e^{m-x} & x \ge m \end{cases}",
+        [5, 1, 4, 2, 8],
+        {"m": 2},
+    ),
+    (
+        "quadrant",
+        r"f(x;m) = \frac{e^{\cos(x-m)}}{2\pi I_0(1)}, 0 \le x < 2\pi, 0 \le m < 2\pi",
+        [4, 5],
+        {"m": 4.5},
+    ),
+    (
+        "candidates",
+        r"f(x;p) = p^x(1-p)^{1-x}, x \in \{0,1\}, p \in \{1/4, 3/4\}",
+        [1, 0, 1],
+        {"p": 0.75},
+    ),
+    (
+        "lagrange",
+        table("p^2", "2pq", "q^2") + ", p+q=1, p>0, q>0",
+        [1, 2, 2, 2],
+        {"p": 5 / 8, "q": 3 / 8},
+    ),
+    (
+        "lagrange",
+        table("p", "q", "1-p-q") + ", p>0, q>0, p+q<1",
+        [1, 1, 2, 3],
+        {"p": 0.5, "q": 0.25},
+    ),
+    (
+        "eliminate",
+        table("a+b/2", "b/2") + ", a+b=1, a>0, b>0",
+        [1, 1, 1, 2],
+        {"a": 0.5, "b": 0.5},
+    ),
+    (
+        "design_matrix",
+        r"f(y|x;a,b,c,d) = \frac{1}{\sqrt{2\pi}} e^{-(y-a-bx-cx^2-dx^3)^2/2}",
+        {"x": [-1, 0, 1, 2, 3], "y": [-2, 1, 2, 7, 22]},
+        {"a": 1, "b": 1, "c": -1, "d": 1},
+    ),
+    (
+        "set_to_zero",
+        r"f(y|d;r,t) = r t^d e^{-r t^d y}, y>0, d\in\{0,1\}, r>0, t>0",
+        {"d": [0, 0, 1, 1], "y": [1, 3, 4, 12]},
+        {"r": 0.5, "t": 0.25},
+    ),
+]
+
+
+@pytest.mark.parametrize(("rule", "problem", "data", "expected"), CLOSED_FORMS)
+def test_closed_forms(rule, problem, data, expected):
+    solution = solve(build_model(problem))
+    assert (solution.outcome, solution.certainty) == ("closed_form", "proved")
+    assert rule in rules(solution)
+    assert estimates(solution, data) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "rule", "problem"),
+    [
+        ("no_maximum", "unbounded", r"f(x;t) = \frac{e^{-\sqrt{x-t}}}{2\sqrt{x-t}}, x>t"),
+        ("no_maximum", "unbounded", r"f(x;a,m) = a(x-m)^{a-1} e^{-(x-m)^a}, x>m, a>0"),
+        ("no_maximum", "unbounded", r"f(x;m,s) = \phi(x)/2 + \phi((x-m)/s)/(2s), s>0"),
+        ("no_maximum", "never_reached", r"f(x;t) = 1/t, 0 \le x \le 1, t>2"),
+        ("not_unique", "flat", r"f(x;t) = \frac{1}{x \ln 2}, t \le x \le 2t, t>0"),
+        ("not_identifiable", "combination", r"f(x;a,b) = \frac{1}{ab}, 0 \le x \le ab, a>0, b>0"),
+        ("not_identifiable", "combination", r"f(x;a,b) = \frac12 e^{-|x-a-b|}"),
+        ("implicit", "concave_implicit", r"f(x;t) = (x-t)e^{-(x-t)}, x>t"),
+        ("implicit", "exponential_family", r"f(x;s) = x^{-s}/\zeta(s), x=1,2,\dots, s>1"),
+        ("implicit", "falling_equation", r"f(x;a,b) = a b x^{b-1} e^{-a x^b}, x>0, a>0, b>0"),
+        (
+            "implicit",
+            "concave_in_linear_forms",
+            r"f(y|x;a,b) = \Phi(a+bx)^y (1-\Phi(a+bx))^{1-y}, y\in\{0,1\}",
+        ),
+        ("implicit", "uniqueness_unknown", r"f(x;m,g) = \frac{g}{\pi((x-m)^2+g^2)}, g>0"),
+        ("unsolved", "unsolved", r"f(x;N) = \binom{N}{x} 2^{-N}, x=0,1,\dots,N"),
+        ("unsolved", "unread_support", r"f(x;t) = 1/3, x \in \{t-1, t, t+1\}"),
+    ],
+)
+def test_other_outcomes(outcome, rule, problem):
+    solution = solve(build_model(problem, likelihood=rule == "never_reached"))
+    assert solution.outcome == outcome
+    assert rule in rules(solution)
+    unproved = rule in ("uniqueness_unknown", "unsolved", "unread_support")
+    assert (solution.certainty == "proved") != unproved
+
+
+def test_the_supremum_is_remarked_on_only_at_a_strict_end():
+    for support, expected in ((r"t \le x < 2t", True), (r"t < x \le 2t", False)):
+        last = solve(build_model(rf"f(x;t) = 1/t, {support}, t>0")).steps[-1]
+        assert last.slots["supremum"] is expected
+
+
+def test_a_perfect_fit_is_not_described_as_equal_observations():
+    text = str(derive.mle(r"f(y|x;b,s) = \frac{1}{s\sqrt{2\pi}} e^{-(y-bx)^2/(2s^2)}, s>0"))
+    assert "not all equal" not in " ".join(text.split())
+
+
+def test_a_false_step_is_never_shown(monkeypatch):
+    honest = score.collect_score
+
+    def doubled(slope, name, facts):
+        return replace(honest(slope, name, facts), collected=mul(TWO, slope))
+
+    monkeypatch.setattr(score, "collect_score", doubled)
+    solution = solve(build_model(r"f(x;t) = t e^{-tx}, x>0, t>0"))
+    assert solution.outcome == "unsolved"
+    assert rules(solution)[-2:] == ["log_sum", "unverified"]
+
+
+def test_no_line_repeats_the_one_above():
+    problem = r"f(x;m,s) = \frac{1}{s\sqrt{2\pi}} e^{-(x-m)^2/(2s^2)}"
+    for step in derive.mle(problem).steps:
+        assert len(set(step.formulas)) == len(step.formulas)
+        for formula in step.formulas:
+            assert len(set(formula.args)) == len(formula.args)
