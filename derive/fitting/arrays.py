@@ -71,7 +71,7 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "or": np.logical_or,
     "not": np.logical_not,
     "whole": lambda a: np.floor(a) == a,
-    "choose": lambda condition, a, b: np.where(condition, a, b)[()],
+    "choose": lambda condition, a, b: np.asarray(np.where(condition, a, b))[()],
     "min": lambda *xs: reduce(np.minimum, xs),
     "max": lambda *xs: reduce(np.maximum, xs),
     "factorial": lambda x: special.gamma(x + 1),
@@ -103,7 +103,7 @@ class ArrayArithmetic(Arithmetic):
         with np.errstate(all="ignore"):
             return self.operations[name](*args)
 
-    def total(self, values: Sequence[Value]) -> Value:
+    def total(self, values: Value) -> Value:
         with np.errstate(all="ignore"):
             return np.add.reduce(values, axis=-1, keepdims=np.ndim(values) > 1)
 

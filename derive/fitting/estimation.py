@@ -65,7 +65,8 @@ def estimate(solution: Solution, data: Data) -> Estimate:
 def _best(solution: Solution, data: Data) -> Estimate:
     sample = data.sample
     surface = Surface.on(Objective.of(solution.model, solution.log_likelihood), sample)
-    derived, values = None, {}
+    derived = None
+    values: dict[str, float] = {}
     if solution.outcome is Outcome.IMPLICIT:
         derived, values = _by_equations(solution, surface)
     elif solution.estimators:
@@ -137,7 +138,9 @@ def _checked(
     if (np.minimum(below, above) < 0).any():
         return None
     values = values | dict(zip(names, point.tolist(), strict=True))
-    ends = [(k, side) for side, gap in ((-1, below), (1, above)) for k in np.flatnonzero(gap == 0)]
+    ends = [
+        (k, side) for side, gaps in ((-1, below), (1, above)) for k, g in enumerate(gaps) if not g
+    ]
     surface = _quickest(surface, point)
     (height,), (noise,) = surface.heights(point[None], ahead=not surface.objective.corners)
     if limits := {
@@ -151,7 +154,7 @@ def _checked(
     if loglik is None:
         loglik = height + noise
         if noise > 1e-9 * max(1.0, abs(loglik)) and (precise := surface.in_many_digits()):
-            loglik = sum(precise.heights(point[None]))[0]
+            loglik = np.sum(precise.heights(point[None]))
     return Summit(values, float(loglik), noise, edges=tuple(names[k] for k, _ in ends))
 
 

@@ -70,7 +70,7 @@ class Report:
             "size": equal(SIZE, figure(self.sample.size)),
             "single": self.sample.size == 1,
             "columns": tuple(map(sym, renamed)),
-            "headings": tuple(f"“{table.headings[name]}”" for name in renamed),
+            "headings": ", ".join(f"“{table.headings[name]}”" for name in renamed),
             "counted": WEIGHTS in table.columns,
             "given": tuple(given),
             "gaps": len(table.gaps),

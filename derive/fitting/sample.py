@@ -182,7 +182,8 @@ class Evaluation:
     def _add_up(self, sums: Iterable[Formula]) -> None:
         places = {formula: self._place(formula) for formula in sums}
         wanted = [formula for formula, (store, key) in places.items() if key not in store]
-        arithmetic, totals = self.arithmetic, {}
+        arithmetic = self.arithmetic
+        totals: dict[Formula, Value] = {}
         for rows, counts in self._blocks(wanted) if wanted else ():
             for formula in wanted:
                 values = rows.each(formula.args[0])

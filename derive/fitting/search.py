@@ -99,7 +99,7 @@ def _edges_and_corners(
 def _hills(surface: Surface, points: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, ...]:
     """One point of each hill, the highest first."""
     left = np.argsort(-heights, kind="stable")[: np.sum(heights > -math.inf)]
-    kept = []
+    kept: list[int] = []
     while len(left) and len(kept) < _MOST_HILLS:
         top, left = left[0], left[1:]
         kept.append(top)
@@ -144,7 +144,7 @@ def _trusted(surface: Surface, summit: Summit) -> Summit | None:
     point = np.array([summit.values[name] for name in surface.objective.names])
     probe = surface.thinned(_PROBE_ROWS)
     quick, exact = (s.heights(point[None]) for s in (probe, replace(probe, precise=True)))
-    error = 0.0 if quick[0] == exact[0] else abs(float((sum(quick) - sum(exact))[0]))
+    error = 0.0 if quick[0] == exact[0] else abs(float(np.sum(quick) - np.sum(exact)))
     per_row = summit.noise / surface.sample.size
     if error < 1e-10 * probe.sample.size + 1e-13 * abs(summit.loglik) and per_row < 1e-11:
         return summit

@@ -51,6 +51,7 @@ def settle(surface: Surface, point: np.ndarray, wary: bool = True) -> Summit:
     if not len(point):
         return _summit(surface, point)
     kinked = surface.objective.kinked
+    heights = [-math.inf] * (len(point) + 1)
     for _ in range(_ROUNDS):
         (point,), (height,) = climb(surface, point[None], 400)
         if not math.isfinite(height):
@@ -65,6 +66,9 @@ def settle(surface: Surface, point: np.ndarray, wary: bool = True) -> Summit:
         if better is None:
             return _examined(surface, point, found)
         point = better
+        heights.append(height)
+        if height < heights[-len(point) - 2] + 1e-11:  # It only wanders among equal points.
+            return _examined(surface, point, polish(surface, point)[1])
     last = _examined(surface, point, polish(surface, point)[1])
     return replace(last, stalled=not last.limits)
 
@@ -158,7 +162,7 @@ def _level_ways(
             return np.sign(way) * moving * (1 if forward else -1), level
         if (forward and back) or (position == 1 and found.curvatures[0] < _SINGULAR):
             level |= moving
-    for k in np.flatnonzero(~smooth):
+    for k in np.flatnonzero(~smooth).tolist():
         others = np.concatenate([corners(surface, point, k), *surface.region.ends(k, point[None])])
         others = others[np.isfinite(others) & (np.abs(others - point[k]) > 1e-9 * abs(point[k]))]
         if len(others):

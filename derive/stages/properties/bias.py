@@ -49,7 +49,7 @@ from derive.stages.constraints import mentions
 from derive.stages.properties.expectation import Expectations
 from derive.stages.properties.information import mean_of
 from derive.stages.properties.statistics import in_data_alone
-from derive.steps import Line, Outcome, Slots, Solution, Stage, Step
+from derive.steps import Line, Outcome, Slot, Slots, Solution, Stage, Step
 
 
 class _Unknown(Exception):
@@ -59,7 +59,8 @@ class _Unknown(Exception):
 def bias(solution: Solution, expect: Expectations, points: Sequence[Point]) -> Iterator[Step]:
     closed = solution.outcome in (Outcome.CLOSED_FORM, Outcome.NOT_UNIQUE)
     estimators = in_data_alone(solution) if closed else {}
-    unknown, told = [], set()
+    unknown = []
+    told: set[Slot] = set()
     for name in solution.model.parameters:
         working = _Mean(expect, points)
         try:

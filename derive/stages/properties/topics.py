@@ -25,7 +25,7 @@ _POINTS = 3
 
 def read_functions(texts: str | Sequence[str], model: Model) -> dict[str, Formula]:
     """Each text with its formula. Either of sigma and sigma^2 may be written for the other."""
-    squares = {}
+    squares: dict[Formula, Formula] = {}
     for name in (name for name in model.symbols if name.endswith("^2")):
         root = sym(name.removesuffix("^2"))
         squares |= {node("pow", root, TWO): sym(name), root: call("sqrt", sym(name))}
