@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from derive.checking import Report
     from derive.export.fit import Fit
     from derive.export.plot import Plot
+    from derive.fitting.estimation import Objectives
 
 Names = str | Sequence[str] | None
 
@@ -73,7 +74,13 @@ class Derivation(Worked):
 
         loaded = load(self.model, data, given, columns, weights)
         with time_limit(timeout):
-            return Fit(self, self.solution, loaded, self._functions, timeout)
+            return Fit(self, self._objectives, loaded, self._functions, timeout)
+
+    @cached_property
+    def _objectives(self) -> "Objectives":
+        from derive.fitting.estimation import Objectives
+
+        return Objectives(self.solution)
 
     def plot(
         self, given: Mapping[str, Any] | str | None = None, **house: Unpack[HouseOptions]

@@ -11,11 +11,11 @@ from derive.export.record import Recorder
 from derive.export.worked import Worked
 from derive.fitting.accuracy import accurately
 from derive.fitting.data.sources import Data
-from derive.fitting.estimation import estimate
+from derive.fitting.estimation import Objectives, estimate
 from derive.fitting.report import Report
 from derive.fitting.uncertainty import Uncertainty
 from derive.notation.tree import Formula, sym
-from derive.steps import Solution, Step
+from derive.steps import Step
 
 if TYPE_CHECKING:
     from derive.export.plot import Plot
@@ -27,13 +27,14 @@ class Fit(Worked):
     def __init__(
         self,
         derivation: Worked,
-        solution: Solution,
+        objectives: Objectives,
         data: Data,
         functions: dict[str, Formula],
         timeout: float | None,
     ) -> None:
+        solution = objectives.solution
         self.model, self.derivation, self.sample = solution.model, derivation, data.sample
-        found = estimate(solution, data)
+        found = estimate(objectives, data)
         self.estimates = {name: found.summit.values[name] for name in self.model.parameters}
         self.loglik = float(found.summit.loglik)
         self.size = data.sample.size

@@ -105,7 +105,8 @@ class ArrayArithmetic(Arithmetic):
 
     def total(self, values: Value) -> Value:
         with np.errstate(all="ignore"):
-            return np.add.reduce(values, axis=-1, keepdims=np.ndim(values) > 1)
+            totals = np.add.reduce(values, axis=-1)
+        return totals[..., None] if totals.ndim else totals
 
     def product(self, values: Sequence[Value]) -> Value:
         with np.errstate(all="ignore"):

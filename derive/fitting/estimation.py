@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -50,25 +51,45 @@ class Estimate:
         return _point(self.surface, self.summit.values)
 
 
-def estimate(solution: Solution, data: Data) -> Estimate:
+class Objectives:
+    """What the fits of one derivation share: its formulas and their derivatives, and no data."""
+
+    def __init__(self, solution: Solution) -> None:
+        self.solution = solution
+
+    @cached_property
+    def whole(self) -> Objective:
+        return Objective.of(self.solution.model, self.solution.log_likelihood)
+
+    @cached_property
+    def reduced(self) -> Objective:
+        """In the unknowns alone."""
+        solution, others = self.solution, tuple(self.solution.estimators)
+        if not (others and solution.profile):
+            return self.whole
+        return Objective(solution.model, solution.profile, solution.unknowns, others)
+
+
+def estimate(objectives: Objectives, data: Data) -> Estimate:
+    solution = objectives.solution
     if solution.outcome in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
         listing = ", ".join(
             to_text(c.args[0] if c.op == "rel" else c) for c in solution.combinations
         )
         raise DeriveError(f"fitting.{solution.outcome}", listing=listing)
     with np.errstate(all="ignore"):
-        found = _best(solution, data)
+        found = _best(objectives, data)
     _require_maximum(found, solution)
     return found
 
 
-def _best(solution: Solution, data: Data) -> Estimate:
-    sample = data.sample
-    surface = Surface.on(Objective.of(solution.model, solution.log_likelihood), sample)
+def _best(objectives: Objectives, data: Data) -> Estimate:
+    solution, sample = objectives.solution, data.sample
+    surface = Surface.on(objectives.whole, sample)
     derived = None
     values: dict[str, float] = {}
     if solution.outcome is Outcome.IMPLICIT:
-        derived, values = _by_equations(solution, surface)
+        derived, values = _by_equations(objectives, surface)
     elif solution.estimators:
         values = accurately(solution.estimators, sample)
         derived = _checked(surface, values)
@@ -88,17 +109,16 @@ def _best(solution: Solution, data: Data) -> Estimate:
     return Estimate(searched, Method.SEARCH, surface, unmet)
 
 
-def _by_equations(solution: Solution, surface: Surface) -> tuple[Summit | None, dict[str, float]]:
+def _by_equations(
+    objectives: Objectives, surface: Surface
+) -> tuple[Summit | None, dict[str, float]]:
     """The reduced equations say that the profile is flat, so Newton's method climbs it."""
-    sample, others = surface.sample, tuple(solution.estimators)
-    reduced = surface
-    if others and solution.profile:
-        objective = Objective(solution.model, solution.profile, solution.unknowns, others)
-        reduced = Surface.on(objective, sample)
+    solution, sample = objectives.solution, surface.sample
+    reduced = Surface.on(objectives.reduced, sample)
     found = search(reduced, widely=solution.certainty is not Certainty.PROVED)
     if found is None or found.stalled:
         return None, {}
-    if reduced is surface:
+    if reduced.objective is surface.objective:
         return found, found.values
 
     def completed(summit: Summit) -> Summit:
@@ -162,7 +182,7 @@ def _quickest(surface: Surface, point: np.ndarray) -> Surface:
     """On a long sample, the form whose sums are already known, if it loses few digits."""
     if surface.cost < _LONG or surface.objective.corners:
         return surface
-    opened = replace(surface, objective=surface.objective.opened())
+    opened = replace(surface, objective=surface.objective.opened)
     (height,), (noise,) = opened.heights(point[None], ahead=True)
     return opened if math.isfinite(height) and noise < 1e-13 * surface.sample.size else surface
 

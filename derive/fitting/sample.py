@@ -14,7 +14,7 @@ from derive.fitting.arrays import ARRAYS
 from derive.fitting.stable import ManyDigits, stable
 from derive.fitting.wide import WIDE, plain
 from derive.notation.arithmetic import Arithmetic, Value
-from derive.notation.tree import STATISTICS, Formula, node, walk
+from derive.notation.tree import STATISTICS, Formula, call, node, walk
 from derive.notation.value import Point
 
 # Intermediate arrays of this length stay in the processor's cache.
@@ -79,7 +79,16 @@ class _Rows(Point):
     def __call__(self, formula: Formula) -> Value:
         if formula.op in _OF_THE_WHOLE:
             return self.whole.statistic(formula)
+        if formula.op == "pow" and self.whole.sample.rows > _BLOCK and not self.whole.precise:
+            formula = self._as_exponential(formula)
         return Point.__call__(self, formula)
+
+    def _as_exponential(self, power: Formula) -> Formula:
+        """The derivatives need ln x as well as x^k, and from it the power is far quicker."""
+        base, exponent = power.args
+        if base.op == "obs" and exponent.names and self(node("smallest", base)) > 0:
+            return call("exp", node("mul", exponent, call("log", base)))
+        return power
 
     def moved(self, values: Mapping[str, Value]) -> "_Rows":
         whole = Evaluation(self.whole.sample, {**self.values, **values}, self.arithmetic)
@@ -203,7 +212,7 @@ class Evaluation:
             case "mean":
                 return apply("div", self.statistic(node("sum", body)), size)
             case "prod":
-                return apply("exp", self.statistic(node("sum", Formula("call", (body,), "log"))))
+                return apply("exp", self.statistic(node("sum", call("log", body))))
             case "smallest":
                 ranks = [1]
             case "largest":

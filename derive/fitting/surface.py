@@ -105,6 +105,7 @@ class Objective:
     def of(cls, model: Model, log_likelihood: Formula | None = None) -> "Objective":
         return cls(model, log_likelihood or total_of_terms(log_density(model)), model.parameters)
 
+    @cached_property
     def opened(self) -> "Objective":
         """With the parameters taken out of the sums. It is quicker, but its terms may cancel."""
         formula = self.whole

@@ -17,7 +17,8 @@ from derive.fitting.sample import Evaluation, Sample
 from derive.model.model import Model
 from derive.notation.reading import read_assignments, read_name
 from derive.notation.text import to_text
-from derive.notation.tree import INFINITY, Formula, links, node, rel
+from derive.notation.tree import INFINITY, REALS, Formula, links, node, obs, rel
+from derive.notation.tree import replace as swap
 from derive.notation.value import Point
 from derive.stages.constraints import mentions
 
@@ -175,6 +176,14 @@ def _fixed_conditions(model: Model, conditions: tuple[Formula, ...]) -> Iterator
             yield from (part for part in parts if not mentions(part, model.parameters))
 
 
+def _is_interval(condition: Formula) -> bool:
+    """It holds for a whole column if it holds for the smallest and the largest value."""
+    varying = [side for side in condition.args if side.indexed]
+    if len(varying) != 1 or varying[0].op != "obs":
+        return False
+    return "!=" not in condition.value if condition.op == "rel" else REALS in condition.args
+
+
 def _require_support(model: Model, sample: Sample, table: Table) -> None:
     conditions = list(_fixed_conditions(model, model.support))
     if model.density.op == "cases" and not mentions(
@@ -184,6 +193,11 @@ def _require_support(model: Model, sample: Sample, table: Table) -> None:
     evaluation = Evaluation(sample, {})
     for condition in conditions:
         indexed = model.indexed(condition)
+        if _is_interval(indexed) and all(
+            evaluation.of([swap(indexed, {obs(c): node(end, obs(c)) for c in model.columns})])[0]
+            for end in ("smallest", "largest")
+        ):
+            continue
         for k in np.flatnonzero(~evaluation.each(indexed).astype(bool))[:1]:
             names = [name for name in model.columns if name in condition.names]
             values = ", ".join(f"{name} = {sample.columns[name][k]:.15g}" for name in names)
