@@ -6,13 +6,14 @@ from derive.algebra.expansion import expand
 from derive.algebra.factoring import is_zero
 from derive.algebra.layout import written
 from derive.algebra.normal import normal, substitute, subtract
+from derive.algebra.powers import split_logs, split_powers
 from derive.algebra.signs import is_positive
-from derive.algebra.sums import with_plain_means
+from derive.algebra.sums import open_sums, with_plain_means
 from derive.algebra.tidy import length
 from derive.notation.tree import Formula, apply, equal, hat, node, num, rel, sym
 from derive.notation.tree import replace as swap
 from derive.notation.value import Point
-from derive.stages.constraints import mentions, moving_support, strict_margins
+from derive.stages.constraints import mentions, moving_support, space_constraints, strict_margins
 from derive.stages.profile import profile
 from derive.stages.provisos import proviso_slots, statement
 from derive.stages.search import Ending, Search
@@ -20,6 +21,7 @@ from derive.stages.verification import Claim, Unverified, require
 from derive.steps import Certainty, Layout, Line, Outcome, Slots, Solution, Stage, Step
 
 _LONGEST_VALUE_PUT_IN = 6
+_MOST_PROVISOS_COMPARED = 6
 _NUDGES = (0.99, 1.01)
 
 
@@ -66,6 +68,7 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
         **proviso_slots(provisos, replace(search, settled=search.model.parameters)),
         "proved": certainty is Certainty.PROVED,
         "several": len(search.model.parameters) > 1,
+        "edge": bool(ending and ending.edge),
         "supremum": _touches_strict_end(search),
     }
     step = Step(
@@ -135,6 +138,7 @@ def _ties(search: Search, values: dict[str, Formula]) -> dict[str, tuple[Formula
 def _needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
     """Without those that the others imply."""
     shorter = dict.fromkeys(map(search.tidy_with_sums, provisos)) if search.cells else provisos
+    in_range = [c.margin for c in space_constraints(search.model) if c.margin in provisos]
     kept = [p for p in dict.fromkeys(shorter) if not is_positive(p, search.model.facts)]
     for proviso in reversed(kept[:] if len(kept) > 1 else []):
         others = (rel(other, ">", num(0)) for other in kept if other is not proviso)
@@ -142,10 +146,7 @@ def _needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
             proviso, search.model.facts.assuming(*others)
         ):
             kept.remove(proviso)
-    return kept
-
-
-_MOST_PROVISOS_COMPARED = 6
+    return kept + in_range
 
 
 def _require_maximum(search: Search, estimators: dict[str, Formula]) -> None:
@@ -183,27 +184,27 @@ def _closure(condition: Formula) -> Formula:
 def _unidentified(search: Search, values: dict[str, Formula], solution: Solution) -> Solution:
     parameters = search.model.parameters
     results = []
-    for combination in search.combinations:
-        value = combination
-        for name, estimate in reversed(values.items()):
-            value = substitute(value, {sym(name): normal(estimate)})
-        value = search.tidy(value)
-        shown = written(combination)
-        results.append(shown if mentions(value, parameters) else equal(shown, written(value)))
-    inside = {name for combination in search.combinations for name in combination.names}
-    for name in (name for name in values if name not in inside):
-        value = normal(values[name])
+    for name in (name for name in parameters if name in search.combinations or name in values):
+        value = quantity = search.combinations.get(name, sym(name))
         for other, estimate in reversed(values.items()):
             value = substitute(value, {sym(other): normal(estimate)})
+        if mentions(value, parameters):
+            value = split_powers(open_sums(value, search.facts), search.facts)
+            value = split_logs(value, search.facts)
         value = search.tidy(value)
-        if not search.combinations or not mentions(value, parameters):
-            results.append(equal(sym(name), written(value)))
+        if not mentions(value, parameters) or not search.combinations:
+            results.append(equal(written(quantity), written(value)))
+        elif name in search.combinations:
+            results.append(written(quantity))
     hats = {sym(name): hat(name) for name in parameters}
-    lines = tuple(Line(swap(result, hats)) for result in results if result.op == "rel")
+    settled = search.remaining == search.idle and all(move.argued for move in search.moves)
+    solved = settled and bool(results) and all(result.op == "rel" for result in results)
+    lines = tuple(Line(swap(result, hats)) for result in results) if solved else ()
     slots: Slots = {
-        "solved": all(result.op == "rel" for result in results) and bool(results),
-        "combinations": tuple(written(c) for c in search.combinations),
-        "idle": tuple(map(sym, search.remaining)),
+        "solved": solved,
+        "combinations": tuple(written(c) for c in search.combinations.values()),
+        "involved": search.confounded,
+        "idle": tuple(map(sym, search.idle)),
     }
     step = Claim(
         Step(Stage.MAXIMUM, "not_identifiable", slots, lines, Layout.BOXED), search.points

@@ -61,7 +61,11 @@ def inequality(margin: Formula, operator: str = ">") -> Formula:
     """`margin > 0`, written with no minus signs and with the data on the left."""
     above = add(*(term for term in terms(margin) if not looks_negative(term)))
     below = subtract(above, margin)
-    if above == ZERO or (below.uses_data and not above.uses_data):
+    if below == ZERO and len(terms(above)) == 2 and not above.uses_data:
+        number, rest = sorted(terms(above), key=lambda term: term.op != "num")
+        if number.op == "num":
+            return rel(written(rest), operator, written(negative(number)))
+    if above.op == "num" or (below.uses_data and not above.uses_data):
         return rel(written(below), operator.replace(">", "<"), written(above))
     return rel(written(above), operator, written(below))
 

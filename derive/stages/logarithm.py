@@ -9,6 +9,7 @@ from derive.algebra.facts import Facts
 from derive.algebra.layout import join, written
 from derive.algebra.normal import (
     add,
+    divide,
     factors,
     log,
     looks_negative,
@@ -27,6 +28,7 @@ from derive.model.model import Model
 from derive.notation.tree import (
     MINUS_ONE,
     ONE,
+    SIZE,
     ZERO,
     Formula,
     call,
@@ -36,7 +38,7 @@ from derive.notation.tree import (
 )
 from derive.notation.value import Point
 from derive.stages.constraints import mentions
-from derive.stages.likelihood import chain, is_table, pieces
+from derive.stages.likelihood import Piece, chain, is_table, pieces
 from derive.stages.log_rules import RULES, Term, shown
 from derive.stages.moduli import with_moduli
 from derive.stages.verification import Claim
@@ -56,10 +58,11 @@ def take_logarithm(model: Model, facts: Facts, points: Sequence[Point]) -> Logar
     if is_table(model):
         start = [Term(cell.count, cell.value) for cell in cells]
         lines, parts = _take_apart(log_likelihood, start, facts, show_start=True)
-        result = _by_logarithm(add(*map(_value, parts)), lambda part: part.is_call("log"))
+        result = _by_logarithm(add(*map(_value, parts)), lambda part: part.is_call("log"), cells)
         lines += chain(lines[-1].formula, written(result, in_order=True))[1:]
         step = Step(Stage.LOGARITHM, "log_of_table", {}, tuple(lines), Layout.CHAIN)
         indicators = {cell.count: cell.count.args[0].args[0] for cell in cells}
+        indicators[SIZE] = add(*indicators.values())
         return Logarithm((Claim(step, points).verified(),), substitute(result, indicators), result)
 
     one, log_density = _of_one_observation(model, facts)
@@ -67,7 +70,7 @@ def take_logarithm(model: Model, facts: Facts, points: Sequence[Point]) -> Logar
     result = substitute(add(*summands), {normal(cell.count.args[0]): cell.count for cell in cells})
     forms = [written(result, in_order=True)]
     gathered = _by_logarithm(
-        result, lambda part: part.is_call("log") and mentions(part, model.parameters)
+        result, lambda part: part.is_call("log") and mentions(part, model.parameters), cells
     )
     if len(terms(gathered)) < len(terms(result)):
         result = gathered
@@ -134,8 +137,19 @@ def _value(part: Term) -> Formula:
     return mul(part.coefficient, log(body)) if part.logged else times_each(part.coefficient, body)
 
 
-def _by_logarithm(formula: Formula, is_key: Callable[[Formula], bool]) -> Formula:
+def _by_logarithm(
+    formula: Formula, is_key: Callable[[Formula], bool], cells: Sequence[Piece]
+) -> Formula:
     """Each of these logarithms once, with all that multiplies it."""
+
+    def gathered(parts: list[Formula]) -> Formula:
+        whole = factor(add(*parts))
+        if cells:
+            share = factor(divide(whole, add(*(cell.count for cell in cells))))
+            if share.op == "num":
+                return mul(share, SIZE)
+        return _negated_whole(whole)
+
     groups: dict[Formula, list[Formula]] = {}
     for term in terms(formula):
         coefficient, key = split(term, is_key)
@@ -144,7 +158,7 @@ def _by_logarithm(formula: Formula, is_key: Callable[[Formula], bool]) -> Formul
         )
     return add(
         *(
-            mul(_negated_whole(factor(add(*parts))) if len(parts) > 1 else parts[0], key)
+            mul(gathered(parts) if len(parts) > 1 else parts[0], key)
             for key, parts in groups.items()
         )
     )

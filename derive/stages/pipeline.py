@@ -15,7 +15,9 @@ from derive.stages.arguments.identifiability import hold_redundant, unidentified
 from derive.stages.arguments.implicit import implicit
 from derive.stages.arguments.kink import kink
 from derive.stages.arguments.least_squares import least_squares
+from derive.stages.arguments.moments import moments
 from derive.stages.arguments.monotone import monotone, never_reached
+from derive.stages.arguments.rounding import rounding
 from derive.stages.arguments.stationary import stationary
 from derive.stages.arguments.unbounded import unbounded
 from derive.stages.conclusion import conclude
@@ -44,6 +46,7 @@ MOVES: tuple[Callable[[Search], Iterator[Move]], ...] = (
     kink,
     angle,
     candidates,
+    rounding,
 )
 """Rules that maximise over some parameters, whatever the others are."""
 
@@ -90,13 +93,13 @@ class _Run:
         return self.solution
 
     def finish(self) -> Solution:
-        search = self._open()
+        search = opening = self._open()
+        opened = self.solution
         while search.remaining and (move := _best_move(search)):
-            # Later equations use this result, so all that leads to it has to come before them.
-            early = not move.stationary and len(move.values) < len(search.remaining)
-            self.accept(claim.in_stage(Stage.SOLVE) if early else claim for claim in move.claims)
-            search, claims = advance(search, move)
-            self.accept(claims)
+            search = self._make(move, search)
+        if len(search.remaining) > 1 and (move := moments(opening)):
+            self.solution = opened
+            search = self._make(move, opening)
         ending = None
         if search.remaining:
             ending = next(filter(None, (rule(search) for rule in ENDINGS)), None)
@@ -104,6 +107,14 @@ class _Run:
                 return self.stopped("unsolved", parameters=tuple(map(sym, search.remaining)))
             self.accept(ending.claims)
         return conclude(search, ending, self.solution)
+
+    def _make(self, move: Move, search: Search) -> Search:
+        # Later equations use this result, so all that leads to it has to come before them.
+        early = not move.stationary and len(move.values) < len(search.remaining)
+        self.accept(claim.in_stage(Stage.SOLVE) if early else claim for claim in move.claims)
+        search, claims = advance(search, move)
+        self.accept(claims)
+        return search
 
     def _open(self) -> Search:
         """The stages up to the derivatives."""

@@ -60,9 +60,11 @@ def statement(proviso: Formula, search: Search) -> Formula:
 def proviso_slots(provisos: Sequence[Formula], search: Search) -> Slots:
     """`provided` lists the inequalities; `varied` is the column that must not be constant."""
     columns = {p: _column_that_must_vary(p, search) for p in provisos}
+    varied = tuple(dict.fromkeys(column for column in columns.values() if column))
     return {
         "provided": tuple(search.hatted(statement(p, search)) for p in columns if not columns[p]),
-        "varied": tuple(dict.fromkeys(column for column in columns.values() if column)),
+        "varied": varied,
+        "several_varied": len(varied) > 1,
     }
 
 

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from derive.algebra.factoring import is_zero
 from derive.algebra.facts import OPERATORS, Facts, comparisons
 from derive.algebra.layout import written
 from derive.algebra.normal import normal, terms
 from derive.algebra.signs import is_positive
-from derive.algebra.sums import with_plain_means
+from derive.algebra.sums import open_sums, with_plain_means
 from derive.algebra.tidy import tidy
 from derive.judge.samples import draw_points
 from derive.model.model import Model
@@ -57,6 +58,8 @@ class Ending:
     certainty: Certainty = Certainty.PROVED
     provisos: tuple[Formula, ...] = ()
     equations: tuple[Formula, ...] = ()
+    edge: bool = False
+    """The maximum may lie on an edge of the range, where the equations need not hold."""
 
 
 def interior_facts(model: Model, free: Sequence[str], known: Iterable[Formula] = ()) -> Facts:
@@ -70,6 +73,15 @@ def interior_facts(model: Model, free: Sequence[str], known: Iterable[Formula] =
     ]
     extra = (*strict, *known)
     return model.facts.assuming(*extra) if extra else model.facts
+
+
+def in_working_order(values: Mapping[str, Formula]) -> dict[str, Formula]:
+    """Each value after those that it holds."""
+    pending, ordered = dict(values), {}
+    while pending:
+        name = next(name for name, value in pending.items() if not mentions(value, pending))
+        ordered[name] = pending.pop(name)
+    return ordered
 
 
 def _is_discrete(margin: Formula, model: Model) -> bool:
@@ -96,8 +108,10 @@ class Search:
     """The `scores` are still the partial derivatives, evaluated at the results so far."""
     settled: tuple[str, ...] = ()
     """Solved parameters that stay in formulas, under a hat, because their values are long."""
-    combinations: tuple[Formula, ...] = ()
-    """Functions of several parameters through which alone the likelihood depends on them."""
+    combinations: Mapping[str, Formula] = field(default_factory=dict)
+    """The function of several parameters that one stands for, while the others are held fixed."""
+    relaxed: tuple[str, ...] = ()
+    """Whole-number parameters that are treated as real for the moment."""
 
     @cached_property
     def provisos(self) -> tuple[Formula, ...]:
@@ -105,13 +119,7 @@ class Search:
 
     @cached_property
     def values(self) -> dict[str, Formula]:
-        """Each comes after the solved parameters that it holds."""
-        pending = {name: value for move in self.moves for name, value in move.values.items()}
-        ordered = {}
-        while pending:
-            name = next(name for name, value in pending.items() if not mentions(value, pending))
-            ordered[name] = pending.pop(name)
-        return ordered
+        return in_working_order({n: v for move in self.moves for n, v in move.values.items()})
 
     @cached_property
     def entangled(self) -> tuple[str, ...]:
@@ -142,6 +150,25 @@ class Search:
         return interior_facts(self.model, self.remaining, known).witnessed(self.points)
 
     @cached_property
+    def idle(self) -> tuple[str, ...]:
+        """The remaining parameters with which the likelihood no longer changes."""
+        slopes = {
+            name: self.scores[name].collected for name in self.remaining if name in self.scores
+        }
+        return tuple(
+            name
+            for name, slope in slopes.items()
+            if not any(abs(point(slope)) > 1e-6 for point in self.points)
+            and is_zero(open_sums(slope, self.facts))
+        )
+
+    @cached_property
+    def confounded(self) -> tuple[Formula, ...]:
+        """The parameters that are held fixed, and those that stand for a combination."""
+        free = {*self.remaining, *self.values} - self.combinations.keys()
+        return tuple(sym(name) for name in self.model.parameters if name not in free)
+
+    @cached_property
     def cells(self) -> tuple[Formula, ...]:
         return tuple(piece.count for piece in pieces(self.model))
 
@@ -162,7 +189,7 @@ class Search:
         return every.tightest(self.facts) if every and usable else None
 
     def is_whole(self, name: str) -> bool:
-        return sym(name) in self.facts.integers
+        return sym(name) in self.facts.integers and name not in self.relaxed
 
     def others(self, name: str) -> tuple[Formula, ...]:
         return tuple(sym(other) for other in self.remaining if other != name)

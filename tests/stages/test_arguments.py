@@ -14,6 +14,7 @@ from derive.stages import score
 from derive.stages.pipeline import solve
 
 BELL = r"\frac{1}{\sqrt{2\pi}} e^{-(x-%s)^2/2}, x \in \mathbb{R}"
+WHOLE_POISSON = r"f(x;t) = t^x e^{-t}/x!, x=0,1,\dots, t \in \{1,2,\dots\}"
 
 
 def table(*cells):
@@ -105,6 +106,24 @@ CLOSED_FORMS = [
         {"d": [0, 0, 1, 1], "y": [1, 3, 4, 12]},
         {"r": 0.5, "t": 0.25},
     ),
+    (
+        "moments",
+        r"f(x,y;s,t,r) = "
+        r"\frac{\exp(-(x^2/s^2-2rxy/(st)+y^2/t^2)/(2(1-r^2)))}{2\pi s t\sqrt{1-r^2}},"
+        r" s>0, t>0, -1<r<1",
+        {"x": [1, -1, 1, -1], "y": [2, -2, 2, 2]},
+        {"s": 1, "t": 2, "r": 0.5},
+    ),
+    (
+        "moments",
+        table("p^2+Fp(1-p)", "2p(1-p)(1-F)", "(1-p)^2+Fp(1-p)") + ", 0<p<1, -1<F<1",
+        [1, 1, 2, 3, 3],
+        {"p": 0.5, "F": 0.6},
+    ),
+    ("rounding", "f(x;t) = " + BELL % "t" + r", t \in \mathbb{Z}", [-1, -2.2], {"t": -2}),
+    # The mean 1.47 is nearer to 1, yet 2 has the higher likelihood.
+    ("rounding", WHOLE_POISSON, [1] * 8 + [2] * 7, {"t": 2}),
+    ("rounding", WHOLE_POISSON, [0, 0, 1], {"t": 1}),
 ]
 
 
@@ -122,6 +141,9 @@ def test_closed_forms(rule, problem, data, expected):
         ("no_maximum", "unbounded", r"f(x;t) = \frac{e^{-\sqrt{x-t}}}{2\sqrt{x-t}}, x>t"),
         ("no_maximum", "unbounded", r"f(x;a,m) = a(x-m)^{a-1} e^{-(x-m)^a}, x>m, a>0"),
         ("no_maximum", "unbounded", r"f(x;m,s) = \phi(x)/2 + \phi((x-m)/s)/(2s), s>0"),
+        ("no_maximum", "unbounded", r"f(x;t) = \frac{1}{\pi\sqrt{t^2-x^2}}, -t<x<t, t>0"),
+        ("implicit", "falling_equation", r"f(x;t) = 2(t-x)/t^2, 0 \le x \le t, t>0"),
+        ("implicit", "falling_equation", r"f(x;t) = \frac{3(t^2-x^2)}{4t^3}, -t<x<t, t>0"),
         ("no_maximum", "never_reached", r"f(x;t) = 1/t, 0 \le x \le 1, t>2"),
         ("not_unique", "flat", r"f(x;t) = \frac{1}{x \ln 2}, t \le x \le 2t, t>0"),
         ("not_identifiable", "combination", r"f(x;a,b) = \frac{1}{ab}, 0 \le x \le ab, a>0, b>0"),
@@ -145,6 +167,44 @@ def test_other_outcomes(outcome, rule, problem):
     assert rule in rules(solution)
     unproved = rule in ("uniqueness_unknown", "unsolved", "unread_support")
     assert (solution.certainty == "proved") != unproved
+
+
+@pytest.mark.parametrize(
+    ("problem", "combinations"),
+    [
+        (
+            r"f(y|x;a,b,s) = \Phi((a+bx)/s)^y (1-\Phi((a+bx)/s))^{1-y}, y\in\{0,1\}, s>0",
+            "a/s and b/s",
+        ),
+        (r"f(y|d;m,a,b) = \phi(y-m-ad-b(1-d)), d\in\{0,1\}", "a + m and b + m"),
+        (r"f(x;a,b,k) = a k b^k x^{k-1} e^{-a(bx)^k}, x>0, a>0, b>0, k>0", "a b^k"),
+        (table(*(rf"\frac{{{p}}}{{a+b+c}}" for p in "abc")) + ", a>0, b>0, c>0", "a/c and b/c"),
+    ],
+)
+def test_the_identifiable_combinations_are_named(problem, combinations):
+    result = derive.mle(problem)
+    assert result.outcome == "not_identifiable"
+    assert f"only {combinations} can be estimated" in " ".join(str(result).split())
+
+
+def test_a_flat_profile_is_not_left_as_an_equation():
+    mixture = (
+        r"f(x;p,a,b) = p a^x(1-a)^{1-x} + (1-p) b^x(1-b)^{1-x}, x\in\{0,1\}, 0<p<1, 0<a<1, 0<b<1"
+    )
+    assert derive.mle(mixture).outcome == "not_identifiable"
+
+
+def test_an_equation_is_not_claimed_for_a_maximum_on_an_edge():
+    text = str(derive.mle(r"f(x;t) = (1+tx)/2, -1 \le x \le 1, -1 \le t \le 1"))
+    assert "A maximum inside the range satisfies" in " ".join(text.split())
+
+
+def test_the_log_density_of_a_table_is_that_of_one_observation():
+    solution = solve(build_model(table("p/4", "(4-p)/4") + ", 0<p<4"))
+    point = Point({"p": 1}, {"x": [1, 2, 2]})
+    assert point.each(solution.log_density) == pytest.approx(
+        [math.log(p) for p in (0.25, 0.75, 0.75)]
+    )
 
 
 def test_the_supremum_is_remarked_on_only_at_a_strict_end():

@@ -1,8 +1,7 @@
 """Parameters that the likelihood knows only through a combination."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.factoring import is_zero
@@ -16,56 +15,74 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
+from derive.algebra.sums import open_sums
 from derive.algebra.tidy import length
 from derive.notation.tree import Formula, num, sym, walk
+from derive.stages.arguments.symmetry import dependence, invariants
 from derive.stages.constraints import mentions
 from derive.stages.search import Ending, Search
 from derive.steps import Outcome, Slots, Stage, Step
 
+_Redundancy = tuple[list[str], dict[str, Formula]]
+"""The parameters to hold fixed, and the combination that each of the others then stands for."""
+
 
 def hold_redundant(search: Search) -> tuple[Search, list[Step]]:
     """One parameter of each combination does the work of all; the others are held fixed."""
-    combinations = _find_combinations(search)
-    if not combinations:
+    if len(search.remaining) < 2 or any(not c.sign.direction for c in search.constraints):
         return search, []
-    held = [n for c in combinations for n in [n for n in search.remaining if n in c.names][1:]]
-    slots: Slots = {
-        "combinations": tuple(map(written, combinations)),
-        "involved": tuple(
-            sym(n) for n in search.remaining if any(n in c.names for c in combinations)
-        ),
-        "held": tuple(map(sym, held)),
-    }
+    if not all(dependence(point, search) for point in search.points):
+        return search, []
+    try:
+        held, combinations = _through_combinations(search) or _by_symmetry(search)
+    except NotDifferentiable:
+        held = []
+    if not held:
+        return search, []
     remaining = tuple(name for name in search.remaining if name not in held)
     search = replace(search, remaining=remaining, combinations=combinations)
+    slots: Slots = {
+        "combinations": tuple(map(written, combinations.values())),
+        "involved": search.confounded,
+        "held": tuple(map(sym, held)),
+    }
     return search, [Step(Stage.SOLVE, "combination", slots)]
 
 
-def _find_combinations(search: Search) -> tuple[Formula, ...]:
+def _by_symmetry(search: Search) -> _Redundancy:
+    for point in search.points:
+        found = invariants(dependence(point, search) or {}, point, search)
+        if found:
+            return [found[0]], found[1]
+    return [], {}
+
+
+def _through_combinations(search: Search) -> _Redundancy | None:
     """Each holds two or more parameters that the likelihood depends on in no other way."""
     parameters = search.model.parameters
-    if len(parameters) < 2 or any(not c.sign.direction for c in search.constraints):
-        return ()
+    opened = search.log_likelihood
+    for name in parameters:
+        opened = open_sums(opened, search.facts, name)
+    bounds = (c.margin for c in search.constraints if c.margin.uses_data)
     ranked = sorted(
-        dict.fromkeys(_candidates(search.log_density, search)),
+        dict.fromkeys(_candidates((search.log_density, opened, *bounds), parameters)),
         key=lambda c: (-len(c.names & set(parameters)), length(c)),
     )
-    found: list[Formula] = []
+    held: list[str] = []
+    found: dict[str, Formula] = {}
     for candidate in ranked:
-        names = [name for name in parameters if name in candidate.names]
-        if len(names) > 1 and not any(mentions(other, names) for other in found):
-            try:
-                if all(_only_through(candidate, a, b, search) for a, b in pairwise(names)):
-                    found.append(candidate)
-            except NotDifferentiable:
-                continue
-    return tuple(found)
+        first, *others = (name for name in parameters if name in candidate.names)
+        if not mentions(candidate, (*held, *found)):
+            twins = [other for other in others if _only_through(candidate, first, other, search)]
+            if twins:
+                held += twins
+                found[first] = candidate
+    return (held, found) if held else None
 
 
-def _candidates(log_density: Formula, search: Search) -> Iterator[Formula]:
+def _candidates(formulas: Iterable[Formula], parameters: Sequence[str]) -> Iterator[Formula]:
     """The parameters' share of each product, and of each sum's terms that hold the same data."""
-    parameters = search.model.parameters
-    for formula in (log_density, *(c.margin for c in search.constraints if c.margin.uses_data)):
+    for formula in formulas:
         for part in walk(formula):
             if part.op not in ("add", "mul"):
                 continue
@@ -79,7 +96,8 @@ def _candidates(log_density: Formula, search: Search) -> Iterator[Formula]:
                 whole = add(*members)
                 ordered = sorted(terms(whole), key=lambda t: [n not in t.names for n in parameters])
                 leading = coefficient_and_rest(ordered[0])[0]
-                yield add(*(divide(term, num(leading)) for term in ordered))
+                if len(whole.names.intersection(parameters)) > 1:
+                    yield add(*(divide(term, num(leading)) for term in ordered))
 
 
 def _only_through(candidate: Formula, first: str, second: str, search: Search) -> bool:
@@ -103,12 +121,8 @@ def _differs_from_zero(formula: Formula, search: Search) -> bool:
 
 
 def unidentified(search: Search) -> Ending | None:
-    """What is left changes nothing, or is only known through a combination."""
-    idle = all(
-        name in search.scores and is_zero(search.scores[name].collected)
-        for name in search.remaining
-    )
+    """Something that is left changes nothing, or is only known through a combination."""
     bound = any(c.margin.uses_data for c in search.constraints)
-    if search.combinations or (idle and not bound):
+    if search.combinations or (search.idle and not bound):
         return Ending(Outcome.NOT_IDENTIFIABLE, ())
     return None

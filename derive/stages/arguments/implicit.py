@@ -45,8 +45,9 @@ def implicit(search: Search) -> Ending | None:
         for s in search.scores.values()
         for p in walk(s.whole)
     )
-    if not all(ranges) or kinked or not _falls_at_the_data_bounds(search):
+    if not all(ranges) or kinked:
         return None
+    falls = _falls_at_the_data_bounds(search)
     claims, equations, residuals = [], [], []
     for name in names:
         claim, equation, residual = reduce_equation(name, search)
@@ -54,8 +55,10 @@ def implicit(search: Search) -> Ending | None:
         equations.append(equation)
         residuals.append(residual)
     try:
-        claims.append(_newton(equations, search))
-        argument = next(filter(None, (rule(search, residuals) for rule in ARGUMENTS)), None)
+        if not all(e.args[0].op == "sym" and not mentions(e.args[1], names) for e in equations):
+            claims.append(_newton(equations, search))
+        rules = ARGUMENTS if falls else ()
+        argument = next(filter(None, (rule(search, residuals) for rule in rules)), None)
     except NotDifferentiable:
         return None
     closed = any(
@@ -67,7 +70,8 @@ def implicit(search: Search) -> Ending | None:
     else:
         claims.append(Claim(Step(Stage.MAXIMUM, "uniqueness_unknown", slots)))
     certainty = Certainty.PROVED if argument else Certainty.UNPROVED
-    return Ending(Outcome.IMPLICIT, tuple(claims), certainty, equations=tuple(equations))
+    edge = closed or not falls
+    return Ending(Outcome.IMPLICIT, tuple(claims), certainty, equations=tuple(equations), edge=edge)
 
 
 def _falls_at_the_data_bounds(search: Search) -> bool:

@@ -6,11 +6,23 @@ from dataclasses import dataclass
 
 import mpmath
 
+from derive.algebra.expansion import expand
 from derive.algebra.facts import OPERATORS, Facts, comparisons
 from derive.algebra.growth import BOUNDED, Growth, Leading, NoLeadingTerm, Order, sum_of
 from derive.algebra.interval import Sign
-from derive.algebra.normal import add, divide, function, log, mul, power, substitute, total
-from derive.algebra.signs import sign
+from derive.algebra.normal import (
+    add,
+    divide,
+    function,
+    log,
+    mul,
+    negative,
+    power,
+    substitute,
+    subtract,
+    total,
+)
+from derive.algebra.signs import is_positive, sign
 from derive.notation.arithmetic import DIGITS, PRECISE
 from derive.notation.tree import (
     HALF,
@@ -28,7 +40,6 @@ from derive.notation.tree import (
     sym,
     walk,
 )
-from derive.notation.tree import replace as swap
 from derive.stages.constraints import mentions
 from derive.stages.profile import profile
 from derive.stages.search import Ending, Search
@@ -101,20 +112,15 @@ def along(path: Path, formula: Formula, search: Search) -> tuple[Leading, Sign] 
     The observations equal to the extreme one are counted apart from the rest, which lie a
     positive gap away from it.
     """
-    column = path.extreme.args[0]
-    if column.op != "obs" or mentions(formula, search.settled):
+    column = _column(path.extreme.args[0], formula)
+    if column is None or mentions(formula, search.settled):
         return None
-    inward = mul(num(1 if path.extreme.op == "smallest" else -1), _GAP)
+    inward = 1 if path.extreme.op == "smallest" else -1
+    elsewhere = add(_ANCHOR, mul(num(inward), _GAP))
     table = {sym(name): value for name, value in path.held.items()}
     table[sym(path.name)] = add(substitute(path.end, table), mul(num(-path.direction), _EPSILON))
     formula = substitute(substitute(formula, table), {path.extreme: _ANCHOR})
-    fixed = [
-        rel(swap(margin, {sym(column.value): _ANCHOR}), OPERATORS[its_sign], ZERO)
-        for condition in search.facts.conditions
-        for margin, its_sign in comparisons(condition)
-        if not margin.uses_data and not mentions(margin, [path.name, *path.held])
-    ]
-    facts = Facts([*fixed, rel(_GAP, ">", ZERO), rel(_TIES, ">=", ONE)])
+    facts = _facts_along(path, column, elsewhere, search)
 
     def atom(part: Formula) -> Leading | None:
         if part == SIZE:
@@ -122,14 +128,14 @@ def along(path: Path, formula: Formula, search: Search) -> tuple[Leading, Sign] 
         if part.op != "sum":
             return None
         inner = {p: p for p in walk(part.args[0]) if p.op == "sum"}
-        at_extreme, elsewhere = (
+        at_extreme, at_others = (
             growth.leading(substitute(part.args[0], inner | {column: value}))
-            for value in (_ANCHOR, add(_ANCHOR, inward))
+            for value in (_ANCHOR, elsewhere)
         )
         return sum_of(
             [
                 Leading(mul(_TIES, at_extreme.coefficient), at_extreme.order),
-                Leading(total(elsewhere.coefficient), elsewhere.order),
+                Leading(total(at_others.coefficient), at_others.order),
             ]
         )
 
@@ -139,6 +145,41 @@ def along(path: Path, formula: Formula, search: Search) -> tuple[Leading, Sign] 
     except NoLeadingTerm:
         return None
     return (leading, sign(leading.coefficient, facts)) if leading.order > BOUNDED else None
+
+
+def _column(body: Formula, formula: Formula) -> Formula | None:
+    """x_i, which may stand for |x_i| in a formula that is even in it."""
+    column = body.args[0] if body.is_call("abs") else body
+    if column.op != "obs":
+        return None
+    even = column is body or substitute(formula, {column: negative(column)}) == formula
+    return column if even else None
+
+
+def _facts_along(path: Path, column: Formula, elsewhere: Formula, search: Search) -> Facts:
+    """What holds of the extreme observation, and of the others, wherever the path is."""
+    variable = sym(column.value)
+    ranges = [
+        (margin, its_sign)
+        for condition in search.facts.conditions
+        for margin, its_sign in comparisons(condition)
+        if not margin.uses_data and not mentions(margin, [path.name, *path.held])
+    ]
+    if column is not path.extreme.args[0]:
+        ranges = [
+            (variable, Sign.NONNEGATIVE),
+            *(r for r in ranges if column.value not in r[0].names),
+        ]
+    known = [rel(_GAP, ">", ZERO), rel(_TIES, ">=", ONE)]
+    for margin, its_sign in ranges:
+        at_anchor, at_others = (substitute(margin, {variable: v}) for v in (_ANCHOR, elsewhere))
+        known += [rel(at, OPERATORS[its_sign], ZERO) for at in (at_anchor, at_others)]
+        # The others lie between the extreme observation and the far end of the support.
+        if its_sign.direction > 0 and is_positive(
+            expand(subtract(at_anchor, at_others)), Facts(known)
+        ):
+            known.append(rel(at_anchor, ">", ZERO))
+    return Facts(known)
 
 
 def _grows_numerically(path: Path, search: Search) -> bool:

@@ -1,6 +1,6 @@
 """Arguments that any solution of the score equations is the global maximum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from derive.algebra.derivative import derivative
 from derive.algebra.expansion import expand, linear_parts
@@ -10,20 +10,19 @@ from derive.algebra.normal import (
     divide,
     factors,
     function,
-    looks_negative,
     mul,
     negative,
-    split,
     substitute,
     subtract,
     terms,
     times_each,
+    total,
 )
-from derive.algebra.signs import is_nonnegative, sign
-from derive.algebra.sums import open_sums, total_of_terms
+from derive.algebra.signs import as_one_sum, is_nonnegative, is_positive, sign
 from derive.algebra.tidy import factored, shortest, with_short_sums
-from derive.notation.tree import ONE, TWO, ZERO, Formula, num, rel, sym, walk
-from derive.stages.constraints import mentions, moving_support
+from derive.notation.tree import ONE, TWO, ZERO, Formula, rel, sym, walk
+from derive.stages.arguments.family import full_family
+from derive.stages.constraints import mentions
 from derive.stages.score import partial
 from derive.stages.search import Search
 from derive.stages.verification import Claim
@@ -54,73 +53,58 @@ def falling_equation(search: Search, residuals: Sequence[Formula]) -> Claim | No
     if len(search.remaining) > 1:
         return None
     unknown = sym(search.remaining[0])
-    for residual in dict.fromkeys((residuals[0], search.scores[unknown.value].collected)):
-        slope = derivative(residual, unknown)
-        if any(sign(form, search.facts) is Sign.NEGATIVE for form in (slope, expand(slope))):
-            break
-    else:
+    falling = (
+        (residual, slope, its_sign is Sign.NEGATIVE)
+        for residual in dict.fromkeys(_multiples(residuals[0], unknown, search))
+        for slope in _slopes(residual, unknown, search)
+        if (its_sign := sign(slope, search.facts)).direction < 0
+    )
+    found = next(falling, None)
+    if found is None:
         return None
+    residual, slope, strict = found
+    squares = (
+        p.op == "pow" and p.args[0].op == "sum" and p.args[1] == TWO for p in walk(expand(slope))
+    )
     slots: Slots = {
         "parameter": unknown,
         "residual": search.show(residual),
         "alone": not search.values,
+        "strict": strict,
+        "cauchy_schwarz": any(squares),
     }
-    line = Line(rel(search.show(shortest(slope, expand(slope))), "<", ZERO))
-    squares = any(
-        p.op == "pow" and p.args[0].op == "sum" and p.args[1] == TWO for p in walk(expand(slope))
-    )
-    step = Step(Stage.MAXIMUM, "falling_equation", slots | {"cauchy_schwarz": squares}, (line,))
-    return Claim(step, search.points)
+    line = Line(rel(search.show(shortest(slope, expand(slope))), "<" if strict else "<=", ZERO))
+    return Claim(Step(Stage.MAXIMUM, "falling_equation", slots, (line,)), search.points)
+
+
+def _slopes(residual: Formula, unknown: Formula, search: Search) -> Iterator[Formula]:
+    """Its derivative, in forms whose sign may show."""
+    slope = derivative(residual, unknown)
+    yield slope
+    yield expand(slope)
+    if body := as_one_sum(expand(slope)):
+        yield total(factored(body, search.facts))
+
+
+def _multiples(residual: Formula, unknown: Formula, search: Search) -> Iterator[Formula]:
+    """Functions with the sign of the derivative."""
+    score = search.scores[unknown.value].collected
+    yield residual
+    yield score
+    if is_positive(unknown, search.facts):
+        yield times_each(unknown, score)
 
 
 def exponential_family(search: Search, residuals: Sequence[Formula]) -> Claim | None:
     """In its natural parameters the Hessian is minus a covariance matrix."""
-    model = search.model
-    parameters = search.entangled
-    moving = any(mentions(condition, parameters) for condition in moving_support(model))
-    if not model.normalised or model.covariates or moving or not search.is_enveloped:
+    parameters, facts = search.entangled, search.opening_facts
+    family = full_family(search) if len(parameters) <= _MOST_NATURAL_PARAMETERS else None
+    if family is None:
         return None
-    products = []
-    for term in terms(expand(_opened(total_of_terms(search.log_density), search))):
-        statistic, own = split(term, lambda part: mentions(part, parameters))
-        if own.uses_data:
-            return None
-        if statistic.uses_data and own != ONE:
-            products.append((own, statistic))
-    natural = _gathered(products)
-    weights = list(natural.values())
-    if len(weights) != len(parameters) or len(weights) > _MOST_NATURAL_PARAMETERS:
-        return None
-    jacobian = [[derivative(weight, sym(name)) for name in parameters] for weight in weights]
-    facts = search.opening_facts
+    jacobian = [[derivative(w, sym(name)) for name in parameters] for w in family.natural.values()]
     if Sign.ZERO in sign(factored(_determinant(jacobian), facts), facts):
         return None
-    slots: Slots = {
-        "natural": tuple(search.plain(weight) for weight in weights),
-        "statistics": tuple(search.plain(statistic) for statistic in natural),
-        "several": len(weights) > 1,
-    }
-    return Claim(Step(Stage.MAXIMUM, "exponential_family", slots))
-
-
-def _gathered(products: list[tuple[Formula, Formula]]) -> dict[Formula, Formula]:
-    """Each statistic with its natural parameter, so that neither comes twice."""
-    by_statistic: dict[Formula, Formula] = {}
-    for own, statistic in products:
-        constant, data = split(statistic, lambda part: part.uses_data)
-        by_statistic[data] = add(by_statistic.get(data, ZERO), mul(constant, own))
-    by_weight: dict[Formula, Formula] = {}
-    for data, own in by_statistic.items():
-        key, constant = split(own, lambda part: not any(part.names & f.names for f, _ in products))
-        by_weight[key] = add(by_weight.get(key, ZERO), mul(constant, data))
-    signed = ((-1 if looks_negative(s) else 1, s, weight) for weight, s in by_weight.items())
-    return {times_each(num(k), s): times_each(num(k), weight) for k, s, weight in signed}
-
-
-def _opened(formula: Formula, search: Search) -> Formula:
-    for name in search.entangled:
-        formula = open_sums(formula, search.facts, name)
-    return formula
+    return family.concavity(search)
 
 
 def _determinant(matrix: list[list[Formula]]) -> Formula:
