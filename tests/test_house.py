@@ -58,9 +58,11 @@ def test_there_is_no_import_cycle(imports):
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
 
 
-def test_a_plain_derivation_loads_no_numerical_library():
+def test_a_plain_derivation_loads_no_heavy_library():
     script = "import sys, derive; derive.mle('gamma').to_latex(); print(*sys.modules)"
-    assert {"numpy", "scipy", "matplotlib", "rich"}.isdisjoint(python("-c", script).split())
+    assert {"sympy", "numpy", "scipy", "matplotlib", "rich"}.isdisjoint(
+        python("-c", script).split()
+    )
 
 
 def test_the_output_does_not_depend_on_the_hash_seed():

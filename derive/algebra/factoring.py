@@ -1,4 +1,4 @@
-"""A formula over one denominator and in irreducible factors, through SymPy's polynomial rings.
+"""A formula over one denominator and in irreducible factors, through FLINT's polynomials.
 
 Everything that is not a sum, a product or a power is an atom, and so a generator of the ring.
 """
@@ -7,10 +7,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 
-from sympy.polys.domains import ZZ
-from sympy.polys.rings import PolyElement, PolyRing
+from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 from derive.algebra.expansion import expand
 from derive.algebra.normal import (
@@ -25,20 +23,16 @@ from derive.algebra.normal import (
 from derive.deadline import check_time
 from derive.notation.tree import ONE, ZERO, Formula, Rational, num
 
-# SymPy's factoriser cannot be interrupted, so it is only given small polynomials.
-_MOST_TERMS, _MOST_GENERATORS, _HIGHEST_DEGREE = 40, 7, 12
-_MOST_TERMS_MULTIPLIED_OUT = 2000
+# Factoring cannot be interrupted, so only polynomials of modest size are given to it.
+_MOST_TERMS, _HIGHEST_DEGREE = 2000, 40
+_HIGHEST_POWER = 12
 
-_Product = tuple[Rational, Counter[PolyElement]]
+_Product = tuple[Rational, Counter[str]]
+"""A number, and the power of each polynomial. FLINT's are mutable, so their text is the key."""
 
 
 class _Unwieldy(Exception):
     """Multiplying out would not end in reasonable time, or would divide by zero."""
-
-
-@cache
-def _ring(size: int) -> PolyRing:
-    return PolyRing([f"g{k}" for k in range(size)], ZZ)
 
 
 def _exponent_parts(exponent: Formula) -> Iterator[tuple[Rational, Formula]]:
@@ -50,10 +44,18 @@ class _Factoriser:
         # The generator (base, unit) with denominator d stands for base^(unit/d).
         self.denominators: dict[tuple[Formula, Formula], int] = {}
         self._find_generators(formula)
-        self.ring = _ring(4 * (len(self.denominators) // 4 + 1))
-        self.generators = dict(zip(self.denominators, self.ring.gens, strict=False))
-        self.as_written: dict[PolyElement, tuple[Rational, Formula]] = {}
+        self.ring = fmpz_mpoly_ctx.get(("g", len(self.denominators) + 1), "lex")
+        self.polynomials: dict[str, fmpz_mpoly] = {}
+        self.generators = dict(
+            zip(self.denominators, map(self._key, self.ring.gens()), strict=False)
+        )
+        self.as_written: dict[str, tuple[Rational, Formula]] = {}
         self.has_square_of_root = False
+
+    def _key(self, polynomial: fmpz_mpoly) -> str:
+        key = str(polynomial)
+        self.polynomials[key] = polynomial
+        return key
 
     def _find_generators(self, formula: Formula) -> None:
         if formula.op in ("add", "mul"):
@@ -75,7 +77,7 @@ class _Factoriser:
         if formula.op == "add":
             return self._of_sum(formula)
         number: Rational = 1
-        powers: Counter[PolyElement] = Counter()
+        powers: Counter[str] = Counter()
         for factor in factors(formula):
             if factor.op == "num":
                 number *= factor.value
@@ -86,7 +88,7 @@ class _Factoriser:
                     whole = math.floor(coefficient)
                     coefficient -= whole
                     inner_number, inner = self.product(base)
-                    if abs(whole) > _HIGHEST_DEGREE or (whole < 0 and not inner_number):
+                    if abs(whole) > _HIGHEST_POWER or (whole < 0 and not inner_number):
                         raise _Unwieldy
                     number *= Fraction(inner_number) ** whole
                     for polynomial, count in inner.items():
@@ -101,19 +103,19 @@ class _Factoriser:
         seen = dict.fromkeys(polynomial for _, powers in products for polynomial in powers)
         common = Counter({p: min(powers[p] for _, powers in products) for p in seen})
         scale = math.lcm(*(number.denominator for number, _ in products))
-        numerator = self.ring.zero
+        numerator = self.ring.constant(0)
         for number, powers in products:
-            term = self.ring(int(number * scale))
+            term = self.ring.constant(int(number * scale))
             for polynomial in seen:
                 for _ in range(powers[polynomial] - common[polynomial]):
                     check_time()
-                    term *= polynomial
-                    if len(term) > _MOST_TERMS_MULTIPLIED_OUT:
+                    term *= self.polynomials[polynomial]
+                    if len(term) > _MOST_TERMS:
                         raise _Unwieldy
             numerator += term
-        if not numerator:
+        if numerator.is_zero():
             return 0, Counter()
-        content, pieces = self._factor(numerator, [p for p in seen if common[p] < 0 and len(p) > 1])
+        content, pieces = self._factor(numerator)
         common.update(pieces)
         result = Fraction(content, scale), Counter({p: k for p, k in common.items() if k})
         if (
@@ -124,74 +126,31 @@ class _Factoriser:
             self.as_written.setdefault(next(iter(result[1])), (result[0], formula))
         return result
 
-    def _factor(self, polynomial: PolyElement, likely: list[PolyElement]) -> tuple[int, Counter]:
-        content, polynomial = polynomial.primitive()
-        pieces: Counter[PolyElement] = Counter()
-        lowest = tuple(map(min, zip(*polynomial, strict=True)))
-        if any(lowest):
-            polynomial = polynomial.quo_term((lowest, 1))
-            pieces.update({g: k for g, k in zip(self.ring.gens, lowest, strict=True) if k})
-        for candidate in likely:
-            while len(polynomial) > 1:
-                quotient, remainder = polynomial.div(candidate)
-                if remainder:
-                    break
-                polynomial = quotient
-                pieces[candidate] += 1
-        if polynomial.LC < 0:
-            content, polynomial = -content, -polynomial
-        if len(polynomial) > 1:
-            pieces.update(self._irreducible(polynomial))
-        return int(content), pieces
-
-    def _irreducible(self, polynomial: PolyElement) -> Counter:
-        """The factors of a primitive polynomial that no generator divides."""
-        columns = list(zip(*polynomial, strict=True))
-        used = [k for k, column in enumerate(columns) if any(column)]
-        # Linear in a generator, with a single term on one side of it: nothing can be taken out.
-        plain = any(
-            max(columns[k]) == 1 and sum(columns[k]) in (1, len(polynomial) - 1) for k in used
-        )
-        if (
-            plain
-            or len(polynomial) > _MOST_TERMS
-            or len(used) > _MOST_GENERATORS
-            or max(map(max, columns)) > _HIGHEST_DEGREE
-        ):
-            return Counter({polynomial: 1})
-        linear = next((k for k in used if max(columns[k]) == 1), None)
-        if linear is not None:
-            # Any factor would divide both the slope in that generator and the rest.
-            slope = polynomial.diff(self.ring.gens[linear])
-            common = slope.gcd(polynomial - slope * self.ring.gens[linear])
-            if len(common) == 1:
-                return Counter({polynomial: 1})
-        small = _ring(len(used))({tuple(m[k] for k in used): c for m, c in polynomial.items()})
-        pieces: Counter[PolyElement] = Counter()
-        for piece, count in small.factor_list()[1]:
-            lifted = {}
-            for monomial, coefficient in piece.items():
-                degrees = dict(zip(used, monomial, strict=True))
-                lifted[tuple(degrees.get(k, 0) for k in range(len(columns)))] = coefficient
-            pieces[self.ring(lifted) * (1 if piece.LC > 0 else -1)] = count
-        return pieces
+    def _factor(self, polynomial: fmpz_mpoly) -> tuple[int, Counter[str]]:
+        if len(polynomial) > _MOST_TERMS or max(polynomial.degrees()) > _HIGHEST_DEGREE:
+            return 1, Counter({self._key(polynomial): 1})
+        content, pieces = polynomial.factor()
+        return int(content), Counter({self._key(piece): int(count) for piece, count in pieces})
 
     def formula(self, product: _Product) -> Formula:
         number, powers = product
         parts = []
         for polynomial, count in powers.items():
             if count:
-                sign, base = self.as_written.get(polynomial) or (1, self._as_formula(polynomial))
+                sign, base = self.as_written.get(polynomial) or (
+                    1,
+                    self._as_formula(self.polynomials[polynomial]),
+                )
                 number *= sign ** (count % 2)
                 parts.append(power(base, num(count)))
         return mul(num(number), *parts)
 
-    def _as_formula(self, polynomial: PolyElement) -> Formula:
+    def _as_formula(self, polynomial: fmpz_mpoly) -> Formula:
         summands = []
         for monomial, coefficient in polynomial.terms():
             parts = [num(int(coefficient))]
             for ((base, unit), denominator), degree in zip(
-                self.denominators.items(), monomial, strict=False
+                self.denominators.items(), map(int, monomial), strict=False
             ):
                 if degree:
                     parts.append(power(base, mul(num(Fraction(degree, denominator)), unit)))
