@@ -57,7 +57,7 @@ class Derivation(Worked):
 
         with time_limit(timeout):
             functions = self._functions | read_functions(of, self.model)
-            return Derivation(extend(self.solution, topics, tuple(functions.values())), functions)
+            return Derivation(extend(self.solution, topics, functions), functions)
 
     def fit(
         self,

@@ -98,7 +98,9 @@ class Fit(Worked):
         if self.std_errors:
             errors = {sym(n): (self.estimates[n], error) for n, error in self.std_errors.items()}
             errors |= {f: (value, error) for f, (value, error) in functions.items() if error}
-            steps.append(report.errors(errors, self._usual_intervals))
+            known = self._usual_intervals
+            intervals = {f: self._uncertainty.carried_over(f, known) for f in functions}
+            steps.append(report.errors(errors, intervals | {sym(n): known[n] for n in known}))
         return (*steps, *self._remarks)
 
     def plot(self, **house: Unpack[HouseOptions]) -> "Plot":

@@ -14,6 +14,8 @@ _SHORTER = (0.5, 0.2, 0.05, 1e-2, 1e-3, 1e-5, 1e-8, 1e-12)
 _LONGER = (2.0, 6.0, 40.0, 1e3)
 _CHEAP = 1000
 _CREEPING = 1e-3
+_MOST_SLOW_STEPS = 12
+"""Those that rise by a tiny part of what they promise, as against a fence or on rounding."""
 _DIFFERENCE = 1e-4
 # After this many steps only the best few starts go on.
 _HEATS = {15: 12, 30: 6, 60: 3}
@@ -110,20 +112,24 @@ def climb(surface: Surface, starts: np.ndarray, most_steps: int) -> tuple[np.nda
     heights, noise = surface.heights(points, ahead=True)
     active = np.flatnonzero(np.isfinite(heights))
     kinked = surface.objective.kinked
+    slow = np.zeros(len(points), int)
     for count in range(most_steps if points.size else 0):
         check_time()
         if count in _HEATS:
             active = active[np.argsort(-heights[active], kind="stable")[: _HEATS[count]]]
         if not len(active):
             break
-        # Steps that straddle a corner creep, and a look at the corners finishes the job sooner.
-        before = heights[active] + _CREEPING * kinked.any()
+        before = heights[active]
         for frozen in (None, kinked) if kinked.any() and not kinked.all() else (None,):
             found = newton(surface, points[active], frozen)
             going = found.gains > tolerance(noise[active])
             moves = found.steps[going], found.gains[going]
             _line_search(surface, active[going], *moves, points, heights, noise)
-        active = active[(heights[active] > before) & np.isfinite(heights[active])]
+        rises = heights[active] - before
+        slow[active] += rises < _CREEPING * np.minimum(found.gains, 1.0)
+        # Steps that straddle a corner creep, and a look at the corners finishes the job sooner.
+        going = (rises > _CREEPING * kinked.any()) & (slow[active] < _MOST_SLOW_STEPS)
+        active = active[going & np.isfinite(heights[active])]
     return points, heights
 
 

@@ -22,7 +22,7 @@ from derive.fitting.starts import starts
 from derive.fitting.summit import Summit, is_strict_maximum
 from derive.fitting.surface import EPSILON, Objective, Surface
 from derive.notation.text import to_text
-from derive.notation.tree import Formula, sym
+from derive.notation.tree import Formula
 from derive.steps import Certainty, Outcome, Solution
 
 # A formula gives way to a numerical result only if that is plainly higher.
@@ -154,6 +154,12 @@ def _checked(
     spread = np.max(np.abs(given), initial=0.0) if region.coupled else np.abs(given)
     if (np.abs(point - given) > 64 * EPSILON * spread).any() or not region.allows(point[None])[0]:
         return None
+    for k in range(len(point) * region.coupled):  # 1/3 falls just short of 1 - 2/3.
+        for (end,) in region.ends(k, point[None]):
+            if region.follows[k] and abs(point[k] - end) <= 2 * EPSILON * np.max(
+                np.abs(point[: k + 1])
+            ):
+                point[k] = end
     below, above = (gaps[0] for gaps in region.gaps(point[None]))
     if (np.minimum(below, above) < 0).any():
         return None
@@ -188,11 +194,11 @@ def _quickest(surface: Surface, point: np.ndarray) -> Surface:
 
 
 def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bool:
-    if not surface.objective.corners and is_strict_maximum(newton(surface, point[None]))[0]:
-        return True
-    if any(sym(name) in surface.objective.model.facts.integers for name in surface.objective.names):
-        tried = np.vstack([point + step for step in (*np.eye(len(point)), *-np.eye(len(point)))])
+    if surface.objective.separate:
+        tried = _separate_neighbours(surface, point)
         better = tried[(surface.region.clipped(tried) == tried).all(axis=1)]
+    elif not surface.objective.corners and is_strict_maximum(newton(surface, point[None]))[0]:
+        return True
     else:
         neighbour = better_neighbour(surface, point)
         better = np.empty((0, len(point))) if neighbour is None else neighbour[None]
@@ -203,6 +209,17 @@ def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bo
         precise
         and precise.heights(better)[0].max() <= precise.heights(point[None])[0][0] + _PLAINLY
     )
+
+
+def _separate_neighbours(surface: Surface, point: np.ndarray) -> np.ndarray:
+    """One parameter at a time takes its other listed values, or moves by 1."""
+    objective, found = surface.objective, []
+    for name in objective.separate:
+        k = objective.names.index(name)
+        listed = [surface.sample(choice) for choice in objective.choices(name)]
+        for value in listed or (point[k] - 1, point[k] + 1):
+            found.append(np.where(np.arange(len(point)) == k, value, point))
+    return np.array(found)
 
 
 def _unmet(solution: Solution, sample: Sample, values: Mapping[str, float]) -> tuple[Formula, ...]:
@@ -249,12 +266,21 @@ def _require_maximum(found: Estimate, solution: Solution) -> None:
         raise DeriveError(
             "fitting.unbounded" if summit.unbounded else "fitting.not_attained",
             ways=message("fitting.and").join(ways),
-            cause=_cause(found),
+            cause=_cause(found) + _local(summit),
         )
-    if summit.stalled or not math.isfinite(summit.loglik):
-        raise DeriveError("fitting.stalled")
+    if summit.stalled or not summit.noise < 1 + 1e-9 * abs(summit.loglik) < math.inf:
+        raise DeriveError("fitting.stalled", values=_listing(summit), local=_local(summit))
     if summit.level and not (solution.irregular or found.surface.objective.corners):
         raise DeriveError("fitting.level", listing=", ".join(summit.level), cause=_cause(found))
+
+
+def _listing(summit: Summit) -> str:
+    return ", ".join(f"{name} = {value:.6g}" for name, value in summit.values.items())
+
+
+def _local(summit: Summit) -> str:
+    rivals = summit.rivals
+    return " " + message("fitting.local", values=_listing(rivals[0])) if rivals else ""
 
 
 def _cause(found: Estimate) -> str:

@@ -171,11 +171,12 @@ class Region:
     def __init__(self, chart: Chart, sample: Sample, held: Mapping[str, float]) -> None:
         self.chart, self.sample, self.held = chart, sample, held
         self.names = tuple(chart.ranges)
-        self._follows = [
+        self.follows = [
             any(mentions(end.value, self.names) for side in ends for end in side)
             for ends in chart.ranges.values()
         ]
-        self.coupled = any(self._follows)
+        """For each parameter, whether its ends move with the earlier ones."""
+        self.coupled = any(self.follows)
         self._fixed_ends: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def values(self, points: np.ndarray) -> dict[str, np.ndarray | float]:
@@ -194,7 +195,7 @@ class Region:
             low = np.maximum(low, np.ravel(value))
         for value in evaluation.of([end.value for end in upper]):
             high = np.minimum(high, np.ravel(value))
-        if not self._follows[k]:
+        if not self.follows[k]:
             self._fixed_ends[k] = low, high
         return low, high
 
@@ -227,7 +228,7 @@ class Region:
         result = points.copy()
         result[:, k] = np.clip(values, *self.ends(k, points))
         for j in range(k + 1, len(self.names)):
-            if self._follows[j]:
+            if self.follows[j]:
                 before, after = self.ends(j, points), self.ends(j, result)
                 result[:, j] = _moved(points[:, j], np.zeros(len(values)), before, after)
         return result

@@ -7,7 +7,7 @@ from derive.fitting.accuracy import accurately
 from derive.fitting.data.sources import Data
 from derive.fitting.data.tables import WEIGHTS
 from derive.fitting.estimation import Estimate, Method
-from derive.fitting.figures import DIGITS, MOST_DIGITS, digits_for, figure, is_exact
+from derive.fitting.figures import DIGITS, MOST_DIGITS, digits_for, figure, is_exact, to_precision
 from derive.notation.tree import (
     SIZE,
     Formula,
@@ -18,13 +18,15 @@ from derive.notation.tree import (
     rel,
     replace,
     sym,
+    walk,
 )
 from derive.notation.value import Point
 from derive.stages.constraints import mentions
-from derive.stages.properties.statistics import outermost_statistics
+from derive.stages.properties.statistics import outermost_statistics, with_roots
 from derive.steps import Certainty, Line, Outcome, Slot, Slots, Solution, Stage, Step
 
 _MOST_LISTED = 5
+_SMALLEST = 1e-300
 
 
 def _step(rule: str, slots: Slots | None = None, *lines: Formula, **others: object) -> Step:
@@ -36,6 +38,7 @@ class Report:
         self.solution, self.data, self.estimate = solution, data, estimate
         self.model, self.sample, self.values = solution.model, data.sample, estimate.summit.values
         self.hats = {sym(name): hat(name) for name in self.model.parameters}
+        self._told: set[Formula] = set()
 
     def figure(self, value: float, more: int = 0) -> Formula:
         return figure(value, min(digits_for(value, self.sample) + more, MOST_DIGITS))
@@ -59,7 +62,8 @@ class Report:
         if method is not Method.SEARCH and solution.estimators:
             yield from self._substitution()
         loglik = call("log", apply("L", *map(sym, self.model.parameters)))
-        top = rel(replace(loglik, self.hats), "~", _loglik_figure(self.estimate.summit.loglik))
+        height = self.estimate.summit.loglik
+        top = rel(replace(loglik, self.hats), "~" if height else "=", _loglik_figure(height))
         yield _step("fit_checked", {"several": len(self.values) > 1, "top": top})
 
     def _sample(self) -> Step:
@@ -90,17 +94,36 @@ class Report:
     def _evaluated(self, formulas: Sequence[Formula]) -> dict[Formula, float]:
         wanted = {part: part for formula in formulas for part in outermost_statistics(formula)}
         found = accurately(wanted, self.sample, self.values)
-        return {part: value for part, value in found.items() if math.isfinite(value)}
+        # A value that no float can hold is left out.
+        return {
+            part: value
+            for part, value in found.items()
+            if _SMALLEST < abs(value) < math.inf or (value == 0 and not _can_underflow(part))
+        }
+
+    def _statistics(self, statistics: Mapping[Formula, float], more: int) -> Iterator[Step]:
+        lines = [self.valued(part, value, more) for part, value in statistics.items()]
+        if new := [line for line in lines if line not in self._told]:
+            self._told.update(new)
+            yield _step("fit_statistics", {}, *new)
 
     def _equations(self) -> Iterator[Step]:
         solution = self.solution
         parts = [part for equation in solution.equations for part in outermost_statistics(equation)]
         fixed = self._evaluated([p for p in parts if not mentions(p, self.model.parameters)])
-        if fixed:
-            more = max(digits_for(value, self.sample) for value in fixed.values()) - DIGITS
-            lines = [self.valued(part, value, more) for part, value in fixed.items()]
-            yield _step("fit_statistics", {}, *lines)
         edges = tuple(map(hat, self.estimate.summit.edges))
+        if fixed and not edges:
+            more = max(digits_for(value, self.sample) for value in fixed.values()) - DIGITS
+            yield from self._statistics(fixed, more)
+            numbers = self._numbers(fixed, more)
+            for name in self.model.parameters:
+                del numbers[sym(name)]
+            exact = all(is_exact(numbers[part], value) for part, value in fixed.items())
+            filled = (
+                rel(replace(left, numbers), "=" if exact else "~", replace(right, numbers))
+                for left, right in (equation.args for equation in solution.equations)
+            )
+            yield _step("fit_filled", {"several": len(solution.equations) > 1}, *filled)
         slots: Slots = {
             "several": len(solution.equations) > 1,
             "proved": solution.certainty is Certainty.PROVED,
@@ -118,9 +141,7 @@ class Report:
             if all(self._reproduces(name, formula) for name, formula in filled.items()):
                 break
         alone = set(estimators.values())
-        lines = [self.valued(s, value, more) for s, value in statistics.items() if s not in alone]
-        if lines:
-            yield _step("fit_statistics", {}, *lines)
+        yield from self._statistics({s: v for s, v in statistics.items() if s not in alone}, more)
         results = [self._result(name, filled[name]) for name in estimators]
         slots: Slots = {"several": len(estimators) > 1, "after": bool(self.solution.unknowns)}
         yield _step("fit_substitution", slots, *results)
@@ -144,7 +165,7 @@ class Report:
         bare = (filled.args[0] if filled.op == "neg" else filled).op in ("num", "decimal")
         if formula.op != "cases" and not bare and self._reproduces(name, filled):
             sides.append(filled)
-            operators.append("=" if math.isclose(Point()(filled), value, rel_tol=1e-14) else "~")
+            operators.append("=" if math.isclose(Point()(filled), value, rel_tol=1e-12) else "~")
         is_equal = is_exact(shown, Point()(filled) if sides[-1] is filled else value)
         return Formula("rel", (*sides, shown), (*operators, "=" if is_equal else "~"))
 
@@ -170,7 +191,8 @@ class Report:
                 figures = (self.figure(rival.values[name]) for name in names)
                 rows.append((*figures, _loglik_figure(rival.loglik)))
             tied = summit.rivals[0].loglik > summit.loglik - 1e-8
-            slots = {"several": len(summit.rivals) > 1, "tied": tied}
+            close = summit.rivals[0].loglik > summit.loglik - 1.92
+            slots = {"several": len(summit.rivals) > 1, "tied": tied, "close": close}
             yield _step("fit_rivals", slots, table=tuple(rows))
 
     def withheld(self, obstacle: str, names: Sequence[str]) -> Step:
@@ -184,20 +206,22 @@ class Report:
     def errors(
         self,
         errors: Mapping[Formula, tuple[float, float]],
-        intervals: Mapping[str, tuple[float, float]],
+        intervals: Mapping[Formula, tuple[float, float] | None],
     ) -> Step:
         """`errors` has the estimate and the standard error of each parameter and function."""
         rows: list[tuple[Slot, ...]] = [("", "fit_estimate", "fit_error", "fit_from", "fit_to")]
         for quantity, (value, error) in errors.items():
-            ends = intervals.get(quantity.value) if quantity.op == "sym" else None
-            digits = (
-                3 + max(1, math.ceil(math.log10(abs(value) / error))) if value and error else DIGITS
-            )
-            shown = (
-                [figure(end, min(digits - 1, MOST_DIGITS)) for end in ends] if ends else ["", ""]
-            )
-            rows.append((quantity, self.figure(value), figure(error, 3), *shown))
-        return _step("fit_errors", {"delta": len(errors) > len(intervals)}, table=tuple(rows))
+            ends = [to_precision(end, error) for end in intervals[quantity] or ()]
+            figures = (to_precision(number, error) for number in (value, error))
+            rows.append((with_roots(quantity), *figures, *(ends or ("", ""))))
+        return _step("fit_errors", {"delta": len(errors) > len(self.values)}, table=tuple(rows))
+
+
+def _can_underflow(formula: Formula) -> bool:
+    return any(
+        part.is_call("exp") or (part.op == "pow" and part.args[1].op != "num")
+        for part in walk(formula)
+    )
 
 
 def _loglik_figure(value: float) -> Formula:

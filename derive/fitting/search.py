@@ -14,7 +14,6 @@ from derive.fitting.starts import starts
 from derive.fitting.summit import Summit, is_strict_maximum, settle
 from derive.fitting.surface import Objective, Surface
 from derive.model.model import Model
-from derive.notation.tree import sym
 
 _SCOUTING_ROWS = 300
 _MIDDLE_ROWS = 15_000
@@ -33,14 +32,8 @@ def maximise(model: Model, sample: Sample) -> Summit | None:
 
 def search(surface: Surface, hints: Sequence[Values] = (), widely: bool = True) -> Summit | None:
     """Search `widely` unless the surface is known to have a single hill."""
-    facts = surface.objective.model.facts
-    separate = [
-        name
-        for name in surface.objective.names
-        if sym(name) in facts.integers or sym(name) in facts.choices
-    ]
     with np.errstate(all="ignore"):
-        if separate:
+        if separate := surface.objective.separate:
             return _over_separate_values(surface, separate[0], widely)
         return _over_real_values(surface, hints, widely)
 
@@ -169,7 +162,7 @@ def _over_separate_values(surface: Surface, name: str, widely: bool) -> Summit |
         summit = found[value]
         return summit.loglik if summit else -math.inf
 
-    choices = objective.model.facts.choices.get(sym(name), ())
+    choices = objective.choices(name)
     if choices:
         values = [float(sample(choice)) for choice in choices]
     else:

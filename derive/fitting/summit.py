@@ -158,7 +158,8 @@ def _level_ways(
         moving = np.abs(way) > 0.02 * long
         if position == 0 and (back or heights[2] > floor - 1e-6):
             continue
-        if forward != back and found.curvatures[0] != 0:
+        # Only between corners can the height be truly level on one side alone.
+        if forward != back and (found.curvatures[0] != 0 or not surface.objective.corners):
             return np.sign(way) * moving * (1 if forward else -1), level
         if (forward and back) or (position == 1 and found.curvatures[0] < _SINGULAR):
             level |= moving

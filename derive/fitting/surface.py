@@ -119,6 +119,15 @@ class Objective:
             self._held[held] = Objective(self.model, self.whole, free, self.dropped)
         return self._held[held]
 
+    def choices(self, name: str) -> Sequence[Formula]:
+        return self.model.facts.choices.get(sym(name), ())
+
+    @cached_property
+    def separate(self) -> list[str]:
+        """The parameters that are whole numbers, or take a few listed values."""
+        integers = self.model.facts.integers
+        return [name for name in self.names if sym(name) in integers or self.choices(name)]
+
     @cached_property
     def corners(self) -> list[Formula]:
         """The formulas at whose zeros there is a corner or a jump that moves."""
@@ -211,7 +220,9 @@ class Surface:
             size = found[:, 1]
             if self.precise:
                 size = np.abs(found[:, 0]) + size * 10.0**-MANY_DIGITS.digits / EPSILON
-            noise[allowed] = np.where(np.isfinite(size), 2 * EPSILON * size, 0.0)
+            error = np.where(np.isfinite(size), 2 * EPSILON * size, 0.0)
+            # Where rounding swamps the value, a search would seek out its luckiest errors.
+            noise[allowed] = np.where(error > 1, 50 * error, error)
             heights[allowed] = np.where(np.isnan(found[:, 0]), -math.inf, found[:, 0])
         return heights - noise, noise
 

@@ -1,6 +1,7 @@
 """Standard errors and profile-likelihood intervals, where the usual theory applies."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations_with_replacement
 
@@ -22,6 +23,7 @@ from derive.steps import Solution
 
 _WELL_CONDITIONED = 1e-7
 _SINGULAR = 1e-13
+_GRID = 200
 
 
 class Uncertainty:
@@ -90,6 +92,19 @@ class Uncertainty:
             margin = float(special.ndtri((1 + level) / 2))
             return profile.crossing(-1, margin), profile.crossing(1, margin)
 
+    def carried_over(
+        self, function: Formula, intervals: Mapping[str, tuple[float, float]]
+    ) -> tuple[float, float] | None:
+        """The interval of a function that is monotone over that of its only parameter."""
+        name, *others = (name for name in intervals if name in function.names)
+        if others or not np.isfinite(intervals[name]).all():
+            return None
+        grid = np.linspace(*intervals[name], _GRID)[:, None]
+        values = np.ravel(self.surface.sample(function, {name: grid}))
+        changes = np.diff(values)
+        monotone = np.isfinite(values).all() and ((changes >= 0).all() or (changes <= 0).all())
+        return (float(values.min()), float(values.max())) if monotone else None
+
     def drift(self, name: str) -> dict[str, float]:
         """How fast the best values of the other parameters move with this one."""
         shared = self._covariance @ self._gradient(sym(name))
@@ -110,7 +125,9 @@ class _Profile:
         own = Region(chart(model, [name], others), surface.sample, {})
         ends = own.ends(0, np.zeros((1, 1))) if own.names else ([self.values[name]],) * 2
         self.ends = {-1: float(ends[0][0]), 1: float(ends[1][0])}
-        self._reached = {self.values[name]: self.values}
+        summit = uncertainty.estimate.summit
+        self.peaks = (summit, *summit.rivals)
+        self._reached = {peak.values[name]: peak.values for peak in reversed(self.peaks)}
 
     def depth(self, value: float) -> float:
         """The root of twice the fall, which is nearly linear in the value."""
@@ -130,14 +147,18 @@ class _Profile:
             height = summit.loglik if summit else -math.inf
         else:
             self._reached[value] = held.named(point)
+        return self._depth_of(height)
+
+    def _depth_of(self, height: float) -> float:
         return min(math.sqrt(2 * max(self.top - height, 0.0)), 1e3)
 
     def crossing(self, side: int, margin: float) -> float:
-        """The end of the range, if the profile never falls that far."""
+        """Beyond the last peak that is high enough. The end of the range, if there is none."""
         from scipy.optimize import brentq
 
-        centre, end = self.values[self.name], self.ends[side]
-        depths = {centre: 0.0}
+        depths = {p.values[self.name]: self._depth_of(p.loglik) for p in reversed(self.peaks)}
+        centre = side * max(side * value for value, depth in depths.items() if depth < margin)
+        end = self.ends[side]
 
         def excess(value: float) -> float:
             if value not in depths:

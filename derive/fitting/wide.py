@@ -130,8 +130,10 @@ def _scaled_bessel(scaled: Callable[..., Value], factor: float) -> Callable[...,
     """SciPy gives up on a large argument, where two terms of the expansion are exact."""
 
     def mantissa(order: Value, x: Value) -> Value:
-        correction = np.sign(math.log(factor)) * (4 * order**2 - 1) / (8 * x)
-        return np.where(x < 1e8, scaled(order, x), np.sqrt(factor / x) * (1 + correction))
+        correction = np.sign(math.log(factor)) * (4 * np.square(order) - 1) / 8 / x
+        return np.where(
+            x < 1e8, scaled(order, x), math.sqrt(factor) / np.sqrt(x) * (1 + correction)
+        )
 
     return mantissa
 

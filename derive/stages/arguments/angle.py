@@ -47,7 +47,7 @@ def _direction(name: str, search: Search) -> Move | None:
     if not ends or not any(p.is_call("sin", "cos") and name in p.names for p in walk(score)):
         return None
     opened = open_sums(
-        transform(score, lambda p: _addition_formula(p, unknown)), search.facts, name
+        transform(score, lambda p: addition_formula(p, unknown)), search.facts, name
     )
     cleared = clear(opened, name, search)
     parts = by_kernel(cleared.numerator, name) if cleared else {}
@@ -84,7 +84,7 @@ def _direction(name: str, search: Search) -> Move | None:
     return Move({name: value}, claims, provisos, stationary=True)
 
 
-def _addition_formula(part: Formula, unknown: Formula) -> Formula:
+def addition_formula(part: Formula, unknown: Formula) -> Formula:
     if not part.is_call("sin", "cos") or not depends(part, unknown):
         return part
     summands = terms(expand(part.args[0]))

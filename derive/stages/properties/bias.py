@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from derive.algebra.derivative import NotDifferentiable, derivative
-from derive.algebra.expansion import expand
+from derive.algebra.expansion import expand, isolate
 from derive.algebra.interval import Sign
 from derive.algebra.layout import written
 from derive.algebra.normal import (
@@ -22,6 +22,7 @@ from derive.algebra.normal import (
     substitute,
     subtract,
     terms,
+    total,
 )
 from derive.algebra.powers import split_powers
 from derive.algebra.signs import as_one_sum, sign
@@ -35,11 +36,13 @@ from derive.notation.tree import (
     ZERO,
     Formula,
     apply,
+    call,
     equal,
     hat,
     node,
     num,
     rel,
+    replace,
     rewrite,
     sym,
     walk,
@@ -132,8 +135,9 @@ class _Mean:
         found = None if plain.uses_data else self.expect(plain)
         if found is None:
             raise _Unknown
-        if tell and self.is_random(body):
-            self.moments[body] = equal(mean_of(written(plain)), written(found.value))
+        random = split(plain, self.expect.is_random)[1]
+        if tell and random != ONE and (own := self.expect(random)):
+            self.moments[random] = equal(mean_of(written(random)), written(own.value))
         return self.model.indexed(found.value)
 
     def _total(self, body: Formula) -> Formula:
@@ -150,6 +154,9 @@ class _Mean:
             parts = [base for base, k in powers for _ in range(k.value)]
             if len(parts) == 1 and parts[0].op in ("smallest", "largest"):
                 means.append(mul(fixed, self._of_extreme(parts[0])))
+                continue
+            if len(parts) == 1 and parts[0].op == "median":
+                means.append(mul(fixed, self._of_median(parts[0])))
                 continue
             if len(parts) > 2 or any(part.op != "sum" for part in parts):
                 raise _Unknown
@@ -170,32 +177,56 @@ class _Mean:
             raise _Unknown
         return sym(self.model.responses[0])
 
+    def _is_symmetric(self, x: Formula, centre: Formula) -> bool:
+        density = node("cases", self.model.density, node("and", *self.model.support))
+        return self._holds(density, replace(density, {x: subtract(mul(TWO, centre), x)}))
+
+    def _of_median(self, median: Formula) -> Formula:
+        x = self._observation()
+        for centre in map(sym, self.model.parameters) if median.args[0].op == "obs" else ():
+            if self._is_symmetric(x, centre) and self.expect.confirms(x, centre):
+                slots: Slots = {"statistic": median, "centre": centre}
+                self.laws.append(Step(Stage.BIAS, "law_of_median", slots))
+                return centre
+        raise _Unknown
+
+    def _moving_end(self, extreme: Formula) -> Formula:
+        """The end of the support that this extreme lies next to."""
+        bounds = self.facts.lower if extreme.op == "smallest" else self.facts.upper
+        ends = [bound.value for bound in bounds.get(self._observation(), ())]
+        ends = [end for end in ends if mentions(end, self.model.parameters)]
+        if len(ends) != 1 or any(part.op == "cases" for part in walk(self.model.density)):
+            raise _Unknown
+        return ends[0]
+
     def _of_extreme(self, extreme: Formula) -> Formula:
         """Where the chance of lying beyond x is a power of a linear function of x, or the
         exponential of one, the same holds for the extreme with an exponent n times as large."""
         x, side = self._observation(), 1 if extreme.op == "smallest" else -1
-        ends = [b.value for b in (self.facts.lower if side > 0 else self.facts.upper).get(x, ())]
-        ends = [end for end in ends if mentions(end, self.model.parameters)]
-        if extreme.args[0].op != "obs" or len(ends) != 1:
-            raise _Unknown
+        end, body = self._moving_end(extreme), self.expect.plain(extreme.args[0])
         density, slope = normal(self.model.density), derivative(self.expect.log_density, x)
+        if body == call("abs", x) and side < 0 and self._is_symmetric(x, ZERO):
+            density = mul(TWO, density)
+        elif body != x:
+            raise _Unknown
         scale = self.expect.short(
-            split_powers(divide(ONE, substitute(density, {x: ends[0]})), self.facts)
+            split_powers(divide(ONE, substitute(density, {x: end})), self.facts)
         )
         shape = self.expect.short(
-            subtract(mul(num(-side), scale, substitute(slope, {x: ends[0]})), ONE)
+            subtract(mul(num(-side), scale, substitute(slope, {x: end})), ONE)
         )
-        hazard = add(scale, mul(shape, num(side), subtract(x, ends[0])))
+        hazard = add(scale, mul(shape, num(side), subtract(x, end)))
         if not self._holds(mul(slope, hazard), mul(num(-side), add(ONE, shape))):
             raise _Unknown
         beyond = self.expect.short(mul(density, hazard))
-        mean = add(ends[0], divide(mul(num(side), scale), subtract(SIZE, shape)))
+        mean = add(end, divide(mul(num(side), scale), subtract(SIZE, shape)))
         if Sign.POSITIVE in sign(shape, self.facts):
             self.needs.append(rel(SIZE, ">", written(shape)))
         slots: Slots = {
             "statistic": extreme,
             "smallest": side > 0,
             "x": x,
+            "body": extreme.args[0],
             "chance": written(power(beyond, SIZE)),
         }
         line = Line(equal(mean_of(extreme), written(self.expect.short(mean))))
@@ -218,12 +249,16 @@ class _Mean:
         shape, scale = map(self.expect.short, self._gamma_law(base))
         slots: Slots = {
             "statistic": written(base),
+            "beyond": any(part.op in ("smallest", "largest") for part in walk(base)),
             "shape": written(shape),
             "scale": written(scale),
         }
         self.laws.append(Step(Stage.BIAS, "law_of_sum", slots))
         if sign(exponent, self.facts).direction <= 0:
-            self.needs.append(rel(written(shape), ">", written(negative(exponent))))
+            least = isolate(add(shape, exponent), SIZE)
+            if least is None:
+                raise _Unknown
+            self.needs.append(rel(SIZE, ">", written(least)))
         if is_integer(exponent) and abs(exponent.value) <= 3:
             k = exponent.value
             ratio = mul(
@@ -244,6 +279,9 @@ class _Mean:
         body = as_one_sum(statistic)
         if body is None:
             raise _Unknown
+        extremes = [part for part in walk(body) if part.op in ("smallest", "largest")]
+        if extremes:
+            return self._law_beyond(body, extremes[0])
         base, exponent = base_and_exponent(split(body, lambda part: part.indexed)[1])
         centred = exponent == TWO and any(part.op == "sum" for part in walk(base))
         one = add(*(t for t in terms(base) if t.indexed)) if centred else body
@@ -269,3 +307,15 @@ class _Mean:
         ):
             raise _Unknown
         return law
+
+    def _law_beyond(self, body: Formula, extreme: Formula) -> tuple[Formula, Formula]:
+        """Given the extreme, the others are a sample from the law that has it for its end."""
+        x, end = self._observation(), self._moving_end(extreme)
+        at_the_extreme = self.expect.plain(replace(body, {extreme: x}))
+        slope = self.expect.short(derivative(self.expect.log_density, x))
+        if end.op != "sym" or extreme.args[0].op != "obs" or end.value in slope.names | body.names:
+            raise _Unknown
+        shape, scale = self._gamma_law(total(substitute(body, {extreme: end})))
+        if end.value in scale.names | shape.names or not self._holds(at_the_extreme, ZERO):
+            raise _Unknown
+        return mul(shape, divide(subtract(SIZE, ONE), SIZE)), scale

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations_with_replacement, product
+from itertools import chain, combinations_with_replacement, product
 from random import Random
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from derive.algebra.normal import (
     power,
     split,
     substitute,
+    subtract,
     terms,
 )
 from derive.algebra.powers import split_logs, split_powers
@@ -46,6 +47,7 @@ from derive.notation.tree import (
     replace,
     rewrite,
     sym,
+    walk,
     weight,
 )
 from derive.notation.value import Point
@@ -83,7 +85,10 @@ class Expectations:
         self.parameters = tuple(name for name in model.parameters if sym(name) not in self.solved)
         self.log_density = substitute(self.plain(log_density), self.solved)
         self._relations: dict[Formula, Linear] = {}
-        self._identities = self._all_identities()
+        self._identities = chain(self._score_identities(), self._identities_by_parts())
+        self._found: dict[Formula, Expected | None] = {}
+        self.by_parts = False
+        """The score identities were not enough."""
 
     def _solved(self) -> dict[Formula, Formula]:
         solved: dict[Formula, Formula] = {}
@@ -115,16 +120,31 @@ class Expectations:
 
     def __call__(self, formula: Formula, by_numbers: bool = False) -> Expected | None:
         """Of a normal formula. `by_numbers` allows a result that only integration shows."""
-        formula = substitute(formula, self.solved)
+        formula = self.with_pieces_joined(substitute(formula, self.solved))
         if not self.is_random(formula):
             return Expected(formula, Source.FIXED)
         if not self.model.normalised or self.model.contribution:
             return None
+        if formula not in self._found:
+            self._found[formula] = self._exactly(formula)
+        return self._found[formula] or (self._as_powers(formula) if by_numbers else None)
+
+    def _exactly(self, formula: Formula) -> Expected | None:
         for source, rule in ((Source.CELLS, self._over_cells), (Source.IDENTITIES, self._deduced)):
             value = rule(formula)
             if value is not None and self.confirms(formula, value):
-                return Expected(self.short(value), source)
-        return self._as_powers(formula) if by_numbers else None
+                return Expected(self.short(self.short(value)), source)
+        return None
+
+    @cached_property
+    def _pieces(self) -> Formula:
+        """The sum of the indicators of a density in pieces, which is 1."""
+        found = (part for part in walk(self.log_density) if part.op == "indicator")
+        whole = add(*dict.fromkeys(found))
+        return whole if whole.op == "add" and self.confirms(whole, ONE) else ONE
+
+    def with_pieces_joined(self, formula: Formula) -> Formula:
+        return formula if self._pieces == ONE else substitute(formula, {self._pieces: ONE})
 
     def _over_cells(self, formula: Formula) -> Formula | None:
         (response, *others) = map(sym, self.model.responses)
@@ -135,7 +155,7 @@ class Expectations:
         at_cells = (rewrite(replace(weighted, {response: cell}), _decided) for cell in cells)
         return add(*map(normal, at_cells))
 
-    def _all_identities(self) -> Iterator[Formula]:
+    def _score_identities(self) -> Iterator[Formula]:
         """Formulas with mean zero. They hold for any symbol that the support does not mention."""
         edges = node(
             "and",
@@ -143,6 +163,7 @@ class Expectations:
             *self.model.density.args[1::2] * (self.model.density.op == "cases"),
         )
         scores = {}
+        yield subtract(self._pieces, ONE)
         for name in (*self.parameters, *self.model.constants):
             if name not in edges.names and sym(name) not in self.facts.integers:
                 try:
@@ -156,6 +177,19 @@ class Expectations:
             except NotDifferentiable:
                 continue
             yield add(curvature, mul(scores[first], scores[second]))
+
+    def _identities_by_parts(self) -> Iterator[Formula]:
+        """The derivative of g(x) f(x) has total zero, if that product vanishes at the ends."""
+        responses = list(map(sym, self.model.responses))
+        for x in () if self.model.discrete else responses:
+            try:
+                slope = derivative(self.log_density, x)
+            except NotDifferentiable:
+                continue
+            self.by_parts = True
+            bounded = x in self.facts.lower or x in self.facts.upper
+            for g in [x] if bounded else [ONE, *responses]:
+                yield add(derivative(g, x), mul(g, slope))
 
     def _deduced(self, formula: Formula) -> Formula | None:
         """By elimination between the identities, of which no more are used than are needed."""
@@ -206,7 +240,7 @@ class Expectations:
         ]
         for values in self._points:
             check_time()
-            high, low = (total(values) for total in totals)
+            high, low = (total(values, careful=len(model.responses) == 1) for total in totals)
             if all(t.valid and t.settled and math.isfinite(t.value) for t in (high, low)):
                 yield (
                     values,
@@ -215,13 +249,14 @@ class Expectations:
                 )
 
     def confirms(self, formula: Formula, value: Formula) -> bool:
-        agreed = 0
+        # A double integral is slow, and at random values one agreement is no accident.
+        agreed, enough = 0, _POINTS if len(self.model.responses) == 1 else 1
         for values, mean, size in self._integrals(formula):
             if not abs(Point(values)(value) - mean) <= _AGREEMENT * size:
                 return False
-            if (agreed := agreed + 1) == _POINTS:
+            if (agreed := agreed + 1) == enough:
                 break
-        return agreed > 1
+        return agreed >= min(enough, 2)
 
     def _as_powers(self, formula: Formula) -> Expected | None:
         """A change of variable takes a place or a scale out of an integral, and leaves a number."""
@@ -234,8 +269,10 @@ class Expectations:
         for exponents in _exponents(len(names)) if len(names) <= 3 else ():
             shape = mul(*(power(sym(name), k) for name, k in zip(names, exponents, strict=True)))
             ratios = [mean / (Point(values)(shape) or math.nan) for values, mean, _ in found]
-            if all(math.isclose(ratio, ratios[0], rel_tol=1e-6) for ratio in ratios):
-                middle = sorted(ratios)[len(ratios) // 2]
+            # A heavy tail spoils the last digits at some of the points.
+            middle = min(ratios, key=lambda ratio: sorted(abs(ratio - r) for r in ratios)[1])
+            errors = sorted(abs(ratio / middle - 1) for ratio in ratios) if middle else [1.0] * 2
+            if errors[1] < 1e-6 and all(error < 1e-3 for error in errors):
                 simple = Fraction(middle).limit_denominator(100)
                 if math.isclose(simple, middle, rel_tol=1e-7):
                     return Expected(mul(num(simple), shape), Source.NUMBERS)

@@ -56,13 +56,17 @@ def shown(formula: Formula, exact: bool = True) -> Formula:
     if exact:
         return written(formula)
 
-    def as_decimal(part: Formula) -> Formula:
+    decimals: dict[Formula, Formula] = {}
+
+    def marked(part: Formula) -> Formula:
+        """A whole number stands in for it while the factors find their places."""
         if part.op != "num" or max(map(abs, part.value.as_integer_ratio())) < 100:
             return part
-        size = Formula("decimal", (), f"{abs(float(part.value)):.4g}".replace("e+", "e"))
-        return mul(num(-1), size) if part.value < 0 else size
+        mark = num(1000 + len(decimals))
+        decimals[mark] = Formula("decimal", (), f"{abs(float(part.value)):.4g}".replace("e+", "e"))
+        return num(-mark.value) if part.value < 0 else mark
 
-    return written(rewrite(formula, as_decimal))
+    return replace(written(rewrite(formula, marked)), decimals)
 
 
 def _step(rule: str, slots: Slots | None = None, lines: Sequence[Formula] = ()) -> Step:
@@ -100,17 +104,23 @@ class _Working:
         }
 
     def finish(self) -> Information:
-        curvatures = {place: self._curvature(*place) for place in self.places}
+        seconds = {place: self._second(*place) for place in self.places}
+        curvatures = {place: self._shortest(second) for place, second in seconds.items()}
         lines = [equal(self._symbol(*place), written(c)) for place, c in curvatures.items()]
         for line in lines:
             require(self._with_constraints(line), self.points)
         steps = [_step("second_derivatives", self.slots, lines)]
-        found = {place: self.expect(c, by_numbers=True) for place, c in curvatures.items()}
-        means = {place: mean for place, mean in found.items() if mean}
-        if len(means) < len(found):
-            return Information([*steps, *self._observed(curvatures)])
-        steps += self._moments(curvatures, means)
-        entries = {place: self._summed(negative(mean.value)) for place, mean in means.items()}
+        means = {}
+        for place, second in seconds.items():
+            # Unsimplified, it holds the same functions of x as the identities do.
+            if not (mean := self.expect(second, by_numbers=True)):
+                return Information([*steps, *self._observed(curvatures)])
+            means[place] = mean
+        steps += self._moments(seconds, means)
+        entries = {
+            place: self._summed(self.expect.short(negative(mean.value)))
+            for place, mean in means.items()
+        }
         lines = [self._entry(place, entries[place], means[place].exact) for place in self.places]
         sources = {mean.source for mean in means.values()}
         slots = {**self.slots, **{source.value: source in sources for source in Source}}
@@ -119,10 +129,13 @@ class _Working:
         covariance = self._inverse(entries)
         return Information([*steps, *self._variances(covariance, exact)], covariance, exact)
 
-    def _curvature(self, j: int, k: int) -> Formula:
+    def _second(self, j: int, k: int) -> Formula:
         slope = derivative(self.expect.log_density, self.variables[j])
-        second = derivative(slope, self.variables[k])
-        return shortest(second, expand(second), self.expect.short(second))
+        return derivative(slope, self.variables[k])
+
+    def _shortest(self, second: Formula) -> Formula:
+        forms = (second, expand(second), self.expect.short(second))
+        return shortest(*map(self.expect.with_pieces_joined, forms))
 
     def _symbol(self, j: int, k: int) -> Formula:
         return node("derivative", call("log", apply("f")), self.variables[j], self.variables[k])
@@ -157,12 +170,21 @@ class _Working:
         """The means that the score identities give, as the derivatives hold them."""
         expect, lines = self.expect, {}
         for place in (p for p in self.places if means[p].source is Source.IDENTITIES):
-            parts = [split(term, expect.is_random)[1] for term in terms(curvatures[place])]
-            for part in (part for part in parts if expect.is_random(part) and part not in lines):
-                if mean := expect(part):
+            for part in self._random_parts(expect.with_pieces_joined(curvatures[place])):
+                if part not in lines and (mean := expect(part)):
                     lines[part] = equal(mean_of(written(part)), written(mean.value))
         if lines:
-            yield _step("score_identities", self.slots, list(lines.values()))
+            slots = {**self.slots, "by_parts": expect.by_parts}
+            yield _step("score_identities", slots, list(lines.values()))
+
+    def _random_parts(self, formula: Formula) -> Iterator[Formula]:
+        """Without the factors and the terms that a mean passes through. x - mu stays whole."""
+        for term in terms(formula):
+            part = split(term, self.expect.is_random)[1]
+            if part.op == "add" and not any(sym(x) in part.args for x in self.model.responses):
+                yield from self._random_parts(part)
+            elif part != ONE:
+                yield part
 
     def _observed(self, curvatures: Entries) -> Iterator[Step]:
         letter = self.model.unused("J", "H")

@@ -11,14 +11,14 @@ from derive.notation.value import Point
 from derive.stages.constraints import mentions
 from derive.stages.properties.expectation import Expectations
 from derive.stages.properties.information import Information, shown
-from derive.stages.properties.statistics import in_data_alone
+from derive.stages.properties.statistics import in_data_alone, with_roots
 from derive.stages.verification import require
 from derive.steps import Layout, Line, Outcome, Slots, Solution, Stage, Step
 
 
 def invariance(solution: Solution, function: Formula, name: str, points: Sequence[Point]) -> Step:
     model = solution.model
-    slots: Slots = {"function": equal(sym(name), function)}
+    slots: Slots = {"function": equal(sym(name), with_roots(function))}
     if solution.outcome in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
         return Step(Stage.INVARIANCE, "invariance_without_estimator", slots)
     sides = [hat(name), replace(function, {sym(p): hat(p) for p in model.parameters})]
@@ -46,9 +46,10 @@ def delta_method(
     for variable, slope in zip(variables, slopes, strict=True):
         require(equal(node("derivative", free, variable), slope), points)
         if slope != ZERO:
-            lines.append(equal(node("derivative", sym(name), variable), written(slope)))
+            lines.append(equal(node("derivative", sym(name), variable), written(with_roots(slope))))
     if found.covariance:
         variance = add(*(mul(slopes[j], slopes[k], c) for (j, k), c in found.covariance.items()))
-        lines.append(rel(apply("Var", hat(name)), "~", shown(expect.short(variance), found.exact)))
+        variance = shown(with_roots(expect.short(variance)), found.exact)
+        lines.append(rel(apply("Var", hat(name)), "~", variance))
     slots: Slots = {"several": len(variables) > 1, "worked": bool(found.covariance)}
     yield Step(Stage.INVARIANCE, "delta_method", slots, tuple(map(Line, lines)))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from derive.notation.tree import STATISTICS, Formula, replace, sym
+from derive.algebra.normal import power
+from derive.notation.tree import HALF, STATISTICS, Formula, num, replace, rewrite, sym
 from derive.steps import Solution
 
 
@@ -12,6 +13,25 @@ def outermost_statistics(formula: Formula) -> Iterator[Formula]:
     else:
         for arg in formula.args:
             yield from outermost_statistics(arg)
+
+
+def with_roots(formula: Formula) -> Formula:
+    """For the page: the root of the variance sigma^2 is sigma."""
+
+    def root(part: Formula) -> Formula:
+        if not (part.op == "pow" or part.is_call("sqrt")):
+            return part
+        base, exponent = (*part.args, HALF)[:2]
+        if (
+            base.op == "sym"
+            and base.value.endswith("^2")
+            and exponent.op == "num"
+            and exponent.value.denominator == 2
+        ):
+            return power(sym(base.value.removesuffix("^2")), num(exponent.value.numerator))
+        return part
+
+    return rewrite(formula, root)
 
 
 def in_data_alone(solution: Solution) -> dict[str, Formula]:

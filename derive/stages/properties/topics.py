@@ -1,11 +1,11 @@
 """The questions that follow a derivation, each as a section of its own."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace as changed
 from functools import cache
 
-from derive.errors import DeriveError
+from derive.errors import DeriveError, OutOfTime
 from derive.judge.samples import draw_points
 from derive.model.model import Model
 from derive.notation.reading import read_formula
@@ -20,6 +20,7 @@ from derive.stages.verification import Unverified
 from derive.steps import Outcome, Solution, Stage, Step
 
 TOPICS = (Stage.INFORMATION, Stage.SUFFICIENCY, Stage.BIAS)
+OUT_OF_TIME = "topic_out_of_time"
 _POINTS = 3
 
 
@@ -40,6 +41,17 @@ def read_functions(texts: str | Sequence[str], model: Model) -> dict[str, Formul
     return found
 
 
+def _own_name(text: str, model: Model) -> str:
+    """The m of `m = ln 2 / lambda` or of `m(lambda) = ...`, if the problem leaves it free."""
+    try:
+        left = read_formula(text.rpartition("=")[0].partition("(")[0])
+    except DeriveError:
+        return ""
+    taken = (model.size_letter, model.index_letter, model.likelihood_letter, model.letter)
+    free = left.op == "sym" and left.value not in taken and model.unused(left.value) == left.value
+    return left.value if free else ""
+
+
 def read_topics(topics: Iterable[str], present: Sequence[Stage] = ()) -> list[Stage]:
     words = [word for topic in topics for word in re.split(r"[,\s]+", topic.lower()) if word]
     if unknown := [word for word in words if word not in TOPICS]:
@@ -47,7 +59,7 @@ def read_topics(topics: Iterable[str], present: Sequence[Stage] = ()) -> list[St
     return [topic for topic in TOPICS if topic in words or topic in present]
 
 
-def extend(solution: Solution, topics: Iterable[str], functions: Sequence[Formula]) -> Solution:
+def extend(solution: Solution, topics: Iterable[str], functions: Mapping[str, Formula]) -> Solution:
     chosen = read_topics(topics, [step.stage for step in solution.steps])
     steps = [step for step in solution.steps if step.stage not in (*TOPICS, Stage.INVARIANCE)]
     model, whole = solution.model, solution.log_likelihood
@@ -59,8 +71,8 @@ def extend(solution: Solution, topics: Iterable[str], functions: Sequence[Formul
 
     def of_functions() -> Iterable[Step]:
         letter = model.unused("tau", "eta", "g", "kappa")
-        for position, function in enumerate(functions, 1):
-            name = letter + f"_{position}" * (len(functions) > 1)
+        for position, (text, function) in enumerate(functions.items(), 1):
+            name = _own_name(text, model) or letter + f"_{position}" * (len(functions) > 1)
             yield invariance(solution, function, name, points)
             if solution.outcome not in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
                 yield from delta_method(function, name, fisher(), expect, points)
@@ -77,4 +89,7 @@ def extend(solution: Solution, topics: Iterable[str], functions: Sequence[Formul
                 steps.append(step)  # Those before a failure stay.
         except Unverified:
             steps.append(Step(stage, "not_verified"))
+        except OutOfTime:
+            steps.append(Step(stage, OUT_OF_TIME))
+            break
     return changed(solution, steps=tuple(steps))
