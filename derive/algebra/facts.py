@@ -66,8 +66,8 @@ def comparisons(condition: Formula) -> Iterator[tuple[Formula, Sign]]:
 def _primitive(formula: Formula) -> Formula:
     """Multiplied out and scaled by a positive number, so that multiples look alike."""
     formula = expand(formula)
-    smallest = min(abs(Fraction(coefficient_and_rest(term)[0])) for term in terms(formula))
-    return formula if smallest in (0, 1) else times_each(num(1 / smallest), formula)
+    smallest = min(abs(coefficient_and_rest(term)[0]) for term in terms(formula))
+    return formula if smallest in (0, 1) else times_each(num(1 / Fraction(smallest)), formula)
 
 
 class Facts:
@@ -87,6 +87,7 @@ class Facts:
         self.attempts_left = 0
         """What `signs.sign` may still spend on the question in hand."""
         self._stated: dict[Formula, Sign] = {}
+        self._stated_symbols: frozenset[tuple[frozenset[str], bool]] = frozenset()
         self._intervals: dict[Formula, Interval] = {}
         self._ranges: dict[Formula, Interval] = {}
         self._learn(tuple(conditions))
@@ -124,6 +125,8 @@ class Facts:
 
     def stated_sign(self, formula: Formula) -> Sign:
         """The sign that a condition gives this very formula, or a multiple of it."""
+        if (formula.names, formula.uses_data) not in self._stated_symbols:
+            return Sign.UNKNOWN  # Multiplying out is dear, and could not give a match.
         return self._stated.get(_primitive(formula), Sign.UNKNOWN)
 
     def _learn(self, conditions: tuple[Formula, ...]) -> None:
@@ -133,6 +136,7 @@ class Facts:
                 self._learn_members(*condition.args)
             for difference, sign in comparisons(condition):
                 key = _primitive(difference)
+                self._stated_symbols |= {(key.names, key.uses_data)}
                 for form, its_sign in ((key, sign), (negative(key), sign.flipped)):
                     self._stated[form] = its_sign & self._stated.get(form, Sign.UNKNOWN)
                 if sign is not Sign.NONZERO:

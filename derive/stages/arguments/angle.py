@@ -46,9 +46,7 @@ def _direction(name: str, search: Search) -> Move | None:
     score = search.scores[name].whole if ends else ZERO
     if not ends or not any(p.is_call("sin", "cos") and name in p.names for p in walk(score)):
         return None
-    opened = open_sums(
-        transform(score, lambda p: addition_formula(p, unknown)), search.facts, name
-    )
+    opened = open_sums(transform(score, lambda p: addition_formula(p, unknown)), search.facts, name)
     cleared = clear(opened, name, search)
     parts = by_kernel(cleared.numerator, name) if cleared else {}
     sine, cosine = function("sin", unknown), function("cos", unknown)

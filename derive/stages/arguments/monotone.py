@@ -16,12 +16,16 @@ from derive.stages.search import Ending, Move, Search
 from derive.stages.verification import Claim
 from derive.steps import Outcome, Slots, Stage, Step
 
+_FAR = (0.02, 20, -20)
+
 
 def _trend(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] | None:
     """The direction in which the likelihood rises, the provisos, and the step that shows it."""
     if name not in search.scores or search.ranges[name] is None:
         return None
     score = search.scores[name]
+    if _takes_both_signs(score.collected, name, search):
+        return None
     for form in dict.fromkeys((score.whole, score.collected)):
         direction = sign(form, search.facts).direction
         provisos = provisos_for(mul(num(direction), form), search.facts) if direction else None
@@ -33,6 +37,14 @@ def _trend(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] 
         points = search.points_where(provisos)
         return direction, provisos, Claim(step, points, implied[: 1 + search.is_enveloped])
     return None
+
+
+def _takes_both_signs(slope: Formula, name: str, search: Search) -> bool:
+    """A few far values of the parameter often save the search for a proof."""
+    far = (p.moved({name: p.values[name] * k}) for p in search.points[:1] for k in _FAR)
+    inside = (p for p in far if all(map(p.satisfies, search.facts.conditions)))
+    seen = [value for p in (*search.points, *inside) if abs(value := p(slope)) > 1e-6]
+    return bool(seen) and min(seen) < 0 < max(seen)
 
 
 def monotone(search: Search) -> Iterator[Move]:
