@@ -3,14 +3,13 @@
 import atexit
 import gc
 import io
-import os
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from derive.cli.common import BAD_INPUT, UNFINISHED
+from derive.cli.common import BAD_INPUT, UNFINISHED, drop_output
 from derive.errors import DeriveError, OutOfTime, message
 
 _COMMANDS = {
@@ -56,8 +55,7 @@ class _Commands(click.Group):
             click.echo(message("export.interrupted"), err=True)
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
-            # Python flushes standard output once more as it ends.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            drop_output()
             ctx.exit(_PIPE_CLOSED)
 
 

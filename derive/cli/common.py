@@ -1,5 +1,6 @@
 """Options and habits that the commands share."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -17,16 +18,21 @@ from derive.export.house import CHOICES
 
 FALSE_STATEMENT, BAD_INPUT, UNFINISHED = 1, 2, 3
 _QUIET_SECONDS = 1.5
+_FILE_NAME = re.compile(r"[^-@].*\.[A-Za-z]{2,4}")
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class TakesProblem(click.Command):
-    """A command whose argument may start with a minus sign."""
+    """A command whose argument may start with a minus sign, or follow a bare `--plot`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
         valued = {name for option in options if not option.is_flag for name in option.opts}
+        args = [
+            "--plot=" if arg == "--plot" and not _FILE_NAME.fullmatch(after) else arg
+            for arg, after in zip(args, [*args[1:], ""], strict=False)
+        ]
         guarded = [
             f" {arg}" if before not in valued and _is_negative_formula(arg) else arg
             for before, arg in zip(["", *args], args, strict=False)
@@ -42,7 +48,8 @@ def problem_text(argument: str) -> str:
     """The problem itself, `-` for standard input, or `@file`."""
     if argument == "-":
         return read_stream(sys.stdin.buffer, "-")
-    return read_text(argument[1:]) if argument.startswith("@") else argument
+    path = problem_file(argument)
+    return argument if path is None else read_text(path)
 
 
 def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -120,15 +127,45 @@ def target(
     found = Target(format, standalone, output)
     if found.is_pdf and output is None and sys.stdout.isatty():
         raise DeriveError("export.pdf_to_terminal")
+    # What would fail at the end is said before the work starts.
+    if output is not None and not output.resolve().parent.is_dir():
+        raise DeriveError("export.no_folder", path=output)
+    if found.is_pdf:
+        from derive.export.pdf import find_engine
+
+        find_engine()
     return found
+
+
+def protect(output: Path | None, *inputs: str | Path | None) -> None:
+    """Refuse to write over a file that the run reads. An input may also be no file at all."""
+    if output is not None and os.path.isfile(output):
+        for given in filter(None, inputs):
+            if os.path.isfile(given) and output.samefile(given):
+                raise DeriveError("export.output_is_input", path=output)
+
+
+def problem_file(argument: str) -> str | None:
+    return argument[1:] if argument.startswith("@") else None
 
 
 def emit(content: str | bytes, output: Path | None) -> None:
     """To the file, all or nothing, or else to standard output."""
     if output is not None:
         write_file(output, content)
-    else:
+        return
+    try:
         click.echo(content, nl=False)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        drop_output()
+        raise DeriveError("export.unprintable", cause=error.strerror) from None
+
+
+def drop_output() -> None:
+    """After a failed write, since Python flushes standard output once more as it ends."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

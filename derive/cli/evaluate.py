@@ -36,5 +36,6 @@ def evaluate(
     from derive import api
 
     target = common.target(format, output, fragment, FORMATS)
+    common.protect(output, common.problem_file(problem))
     result = api.evaluate(common.problem_text(problem), ",".join(at), timeout=timeout)
     common.emit(result.render(target, House(**common.chosen(house))), output)

@@ -53,6 +53,7 @@ def mle(
     target = common.target(format, output, fragment, FORMATS)
     request = data.Request(house, problem, target.format, plot is not None)
     house = common.chosen(house)
+    common.protect(output, common.problem_file(problem), request.data)
     if plot == _INCLUDED and target.format not in DOCUMENTS:
         raise DeriveError("export.no_place_for_plot", format=target.format)
     text = common.problem_text(problem)

@@ -45,12 +45,15 @@ def notes(
 
     target = common.target(format, output, fragment, DOCUMENTS)
     course = read_course(file)
+    common.protect(output, file, *(entry.data_file for entry in course.entries))
     if method is not None:
         course = replace(course, method=method)
     style = House(**{**course.house, **common.chosen(house)})
-    content, unsolved = build(course, Job(target, style, exercises, timeout))
+    handout = build(course, Job(target, style, exercises, timeout))
+    with common.busy(message("export.typesetting")):
+        content = target.finish(handout.body, handout.title, handout.images, handout.wording)
     common.emit(content, output)
-    for entry in unsolved:
+    for entry in handout.unsolved:
         click.echo(f"derive: {message('notes.unsolved', path=file, place=entry.place)}", err=True)
-    if unsolved:
+    if handout.unsolved:
         raise click.exceptions.Exit(common.UNFINISHED)

@@ -7,7 +7,7 @@ from typing import Any
 
 from derive.model.model import Model
 from derive.notation.names import parts
-from derive.notation.tree import Formula, equal, named, walk, weight
+from derive.notation.tree import TWO, Formula, equal, named, node, walk, weight
 from derive.steps import Layout, Line, Stage, Step
 
 _STAGES = (Stage.LOGARITHM, Stage.SCORE, Stage.SOLVE, Stage.MAXIMUM)
@@ -79,10 +79,13 @@ def _names(steps: Sequence[Step], model: Model) -> dict[Formula, Formula]:
         often = any(size >= heavy and total[statistic] >= count for heavy, count in _IN_ALL)
         return often or (size >= _IN_ONE_SIDE[0] and crowded[statistic] >= _IN_ONE_SIDE[1])
 
+    # S_xy looks odd beside an S_xx that is written out.
+    names_centred = any(map(_centred_suffix, filter(is_bulky, total)))
     bulky = [
         statistic
         for statistic in total
-        if is_bulky(statistic) and statistic.names.isdisjoint(model.parameters)
+        if is_bulky(statistic) or (names_centred and _centred_suffix(statistic))
+        if statistic.names.isdisjoint(model.parameters)
         if all(name.args[0] != statistic for name in given) and not _holds_estimate(statistic)
     ]
     if not bulky:
@@ -92,8 +95,26 @@ def _names(steps: Sequence[Step], model: Model) -> dict[Formula, Formula]:
     taken = {parts(name)[0] for name in (*model.symbols, *in_use)}
     taken |= {model.size_letter, model.letter, model.likelihood_letter}
     letter = next((letter for letter in "STQRA" if letter not in taken), None)
-    suffixes = [f"_{k}" for k in range(1, len(bulky) + 1)] if len(bulky) > 1 else [""]
+    suffixes = list(map(_centred_suffix, bulky))
+    plain = [place for place, suffix in enumerate(suffixes) if not suffix]
+    for number, place in enumerate(plain if len(bulky) > 1 else (), 1):
+        suffixes[place] = f"_{number}"
     return {s: named(f"{letter}{k}", s) for s, k in zip(bulky, suffixes, strict=True) if letter}
+
+
+def _centred_suffix(statistic: Formula) -> str:
+    """`_xy` for the sum of (x_i - mean of x)(y_i - mean of y), which is its usual name."""
+    if statistic.op != "sum":
+        return ""
+    body = statistic.args[0]
+    factors = body.args[:1] * 2 if body.op == "pow" and body.args[1] == TWO else body.args
+    if body.op not in ("pow", "mul") or len(factors) != 2:
+        return ""
+    columns = [factor.args[0] for factor in factors if factor.op == "add"]
+    centred = tuple(node("add", x, node("neg", node("mean", x))) for x in columns)
+    if centred != factors or not all(x.op == "obs" and len(x.value) == 1 for x in columns):
+        return ""
+    return "_" + "".join(x.value for x in columns)
 
 
 def _holds_estimate(formula: Formula) -> bool:

@@ -1,6 +1,6 @@
 """Steps and wording, put together as a document that belongs to no format."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -31,6 +31,8 @@ class Display:
     layout: Layout = Layout.LINES
     stop: str = "."
     """The punctuation after it."""
+    ends: tuple[Statement, ...] = ()
+    """What is left of a long calculation when it is folded."""
 
 
 @dataclass(frozen=True)
@@ -126,20 +128,16 @@ class Composer:
         )
 
     def _heading(self, steps: list[Step]) -> Text:
-        slots = {"several": self.style.several, "rules": [step.rule for step in steps]}
+        slots = {"several": self.style.several, "rules": [step.rule for step in steps if step.rule]}
         return self.words("labels", steps[0].stage.value, slots)
 
     def blocks(self, steps: Sequence[Step]) -> tuple[Block, ...]:
         blocks: list[Block] = []
         for step in steps:
-            _add_sentence(blocks, self.words("steps", step.rule, step.slots))
+            if step.rule:
+                _add_sentence(blocks, self.words("steps", step.rule, step.slots))
             if step.lines:
-                lines = (
-                    _brief(step)
-                    if self.detail == "brief" and step.layout is not Layout.BOXED
-                    else step.lines
-                )
-                blocks.append(Display(tuple(map(self.statement, lines)), step.layout))
+                blocks.append(self._display(step))
             if step.table:
                 blocks.append(self.table(step))
             if step.substeps and self._folds and self.detail != "brief":
@@ -147,6 +145,17 @@ class Composer:
             elif self.detail == "full":
                 blocks += self.blocks(step.substeps)
         return tuple(blocks)
+
+    def _display(self, step: Step) -> Display:
+        def worded(lines: Sequence[Line]) -> tuple[Statement, ...]:
+            return tuple(map(self.statement, lines))
+
+        may_shrink = step.layout is not Layout.BOXED and (self.detail == "brief" or self._folds)
+        ends = _brief(step) if may_shrink else step.lines
+        if self.detail == "brief":
+            return Display(worded(ends), step.layout)
+        folded = worded(ends) if len(ends) < len(step.lines) else ()
+        return Display(worded(step.lines), step.layout, ends=folded)
 
     def statement(self, line: Line) -> Statement:
         reason = self.words("reasons", line.reason, line.slots) if line.reason else ()
@@ -159,6 +168,16 @@ class Composer:
             for cell in step.table[0]
         )
         return Table((heading, *(tuple(map(text, row)) for row in step.table[1:])))
+
+
+def substeps_apart(steps: Iterable[Step]) -> Iterator[Step]:
+    """In a step of their own with no sentence, so that a definition can come before them."""
+    for step in steps:
+        if step.substeps:
+            yield replace(step, substeps=())
+            yield Step(step.stage, "", substeps=step.substeps)
+        else:
+            yield step
 
 
 def _add_sentence(blocks: list[Block], sentence: Text) -> None:

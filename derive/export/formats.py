@@ -95,6 +95,8 @@ class Target:
             body = wording.layout(
                 "beamer.tex" if self.format == "beamer" else "article.tex", body=body
             )
+        elif self.format == "latex":
+            body = wording.layout("fragment.tex", body=body)
         if self.is_pdf:
             from derive.export.pdf import to_pdf
 

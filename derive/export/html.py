@@ -1,11 +1,12 @@
 """HTML whose mathematics is MathML, so that it needs no script, font file or network."""
 
 from base64 import b64encode
+from dataclasses import replace
 from html import escape
 
 from math_core import LatexToMathML
 
-from derive.export.document import Block, Fold, Picture
+from derive.export.document import Block, Display, Fold, Picture
 from derive.export.renderer import Renderer
 from derive.export.rows import Rows
 from derive.export.tex import alone
@@ -76,11 +77,18 @@ class Html(Renderer):
         return f'<div class="display"><table>{"".join(lines)}</table></div>'
 
     def block(self, block: Block) -> str:
-        if not isinstance(block, Fold):
-            return super().block(block)
-        summary = f"<summary>{self.text(self.wording.label('working'))}</summary>"
-        inside = "".join(self.blocks(block.blocks))
-        return f"<details{' open' * block.shown}>{summary}{inside}</details>"
+        if isinstance(block, Fold):
+            return self._fold("working", "".join(self.blocks(block.blocks)), block.shown)
+        whole = super().block(block)
+        if isinstance(block, Display) and block.ends:
+            # The style sheet shows the second only while the first is folded.
+            ends = super().block(replace(block, statements=block.ends))
+            return self._fold("calculation", whole, True) + ends
+        return whole
+
+    def _fold(self, kind: str, inside: str, shown: bool) -> str:
+        summary = f"<summary>{self.text(self.wording.label(kind))}</summary>"
+        return f'<details class="{kind}"{" open" * shown}>{summary}{inside}</details>'
 
     def picture(self, picture: Picture) -> str:
         source = "data:image/png;base64," + b64encode(picture.image).decode()

@@ -5,6 +5,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from derive.export.document import Picture
+from derive.export.rows import Rows
 from derive.export.tex import Fragment
 from derive.export.wording import Text
 from derive.notation.latex import escape
@@ -25,16 +26,21 @@ _COMMANDS = {
 }
 _FRAGILE = re.compile(r"\\\\|" + "|".join(map(re.escape, _COMMANDS)))
 
+_MAY_OPEN_EMPHASIS = re.compile(r"(?<![A-Za-z0-9\\])_")
+# GitHub keeps both backslashes of a row's end only at the end of a line.
+_ROW_END = re.compile(r"\\\\(?:\[3pt\])?\s*")
+
 
 def _sturdy(latex: str) -> str:
     latex = _FRAGILE.sub(lambda match: _COMMANDS.get(match[0], match[0]), latex)
+    latex = _MAY_OPEN_EMPHASIS.sub(" _ ", latex)
     return re.sub(" +", " ", latex).strip()
 
 
 class Markdown(Fragment):
     extension = "md"
     room = 38.0
-    aligned, gathered = "aligned", "gathered"
+    aligned = "aligned"
 
     def escape(self, words: str) -> str:
         return _SPECIAL.sub(r"\\\g<0>", words).translate(_ENTITIES)
@@ -43,9 +49,7 @@ class Markdown(Fragment):
         return _OPENS_A_BLOCK.sub(r"\1\\\2", self.text(text).strip())
 
     def math(self, formula: Formula) -> str:
-        # After a brace and a space, an underscore cannot open emphasis.
-        latex = re.sub(r"(?<=[})\]])_", " _ ", _sturdy(self.page.printer.small(formula)))
-        return f"${latex}$"
+        return f"${_sturdy(self.page.printer.small(formula))}$"
 
     def reason(self, text: Text) -> str:
         """With no dollars, which would end the display."""
@@ -58,10 +62,14 @@ class Markdown(Fragment):
         )
 
     def equation(self, latex: str) -> str:
-        return f"$$\n{_sturdy(latex)}\n$$"
+        return "$$\n" + _ROW_END.sub("\\\\\\\\\n", _sturdy(latex)) + "\n$$"
 
     def environment(self, name: str, latex: str) -> str:
         return self.equation(super().environment(name, latex))
+
+    def boxes(self, results: list[Rows]) -> str:
+        """Each line is a display, since MathJax limits the length of one that holds a box."""
+        return "\n\n".join(self.equation(self.boxes_in_line(s)) for s in self.shelved(results))
 
     def table(self, rows: list[list[str]]) -> str:
         lines = [rows[0], ["---", *["---:"] * (len(rows[0]) - 1)], *rows[1:]]

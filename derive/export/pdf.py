@@ -14,10 +14,15 @@ ENGINES = ("pdflatex", "xelatex", "lualatex")
 _SECONDS = 300
 
 
-def to_pdf(latex: str, images: Mapping[str, bytes]) -> bytes:
+def find_engine() -> str:
     engine = next(filter(None, map(shutil.which, ENGINES)), None)
     if not engine:
         raise DeriveError("export.no_engine", engines=", ".join(ENGINES))
+    return engine
+
+
+def to_pdf(latex: str, images: Mapping[str, bytes]) -> bytes:
+    engine = find_engine()
     command = [
         engine,
         "-no-shell-escape",

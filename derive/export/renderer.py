@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import ClassVar
 
 from derive.export.document import (
@@ -41,7 +42,7 @@ class Renderer(ABC):
             return latex_width(latex) > 0.72 * self.room
 
         printers = LatexPrinter(style), LatexPrinter(style, too_wide)
-        return Page(*printers, latex_width, self._text_width, self.room, 2, self.most_cases)
+        return Page(*printers, cache(latex_width), self._text_width, self.room, 2, self.most_cases)
 
     def _text_width(self, text: Text) -> float:
         return sum(

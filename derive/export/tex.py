@@ -12,7 +12,7 @@ from derive.notation.tree import Formula
 class Fragment(Renderer):
     extension = "tex"
     room = 33.5  # the narrowest standard page: `article` at 10pt is 34.5 em wide
-    aligned, gathered = "align*", "gather*"
+    aligned = "align*"
 
     def escape(self, words: str) -> str:
         return escape(words)
@@ -53,7 +53,7 @@ class Fragment(Renderer):
         lines = [self.boxes_in_line(line) for line in self.shelved(results)]
         if len(lines) == 1:
             return self.equation(lines[0])
-        return self.environment(self.gathered, " \\\\\n".join(lines))
+        return self.environment("gather*", " \\\\[3pt]\n".join(lines))
 
     def boxes_in_line(self, results: list[Rows]) -> str:
         contents = (

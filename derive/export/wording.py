@@ -1,8 +1,9 @@
 """Sentences and layouts, from `templates/` and from a folder that overrides it."""
 
 import difflib
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
 from os import PathLike
@@ -22,6 +23,7 @@ DEFAULTS = Path(str(files("derive.templates")))
 TABLES = ("steps", "reasons", "labels")
 _MENTIONED = "mentioned formulas"  # no template can spell this name
 _SEPARATOR = "\0"
+_SLOT = re.compile(r"\{\{ (\w+) \}\}")
 
 
 class _Missing(jinja2.Undefined):
@@ -106,8 +108,10 @@ class Wording:
 
     def sentence(self, table: str, key: str, slots: Mapping[str, Any]) -> Text:
         source = self.sentences[table][key]
-        if "{" not in source:
-            return (source,) if source else ()
+        pieces = _SLOT.split(source.strip())
+        if "{" not in "".join(pieces[::2]) and all(name in slots for name in pieces[1::2]):
+            # Most sentences only name their slots, and compiling one takes a millisecond.
+            return self._joined(pieces, slots.__getitem__)
         mentioned: list[Any] = []
         try:
             if source not in self._compiled:
@@ -115,13 +119,12 @@ class Wording:
             filled = self._compiled[source].render({**slots, _MENTIONED: mentioned})
         except (jinja2.TemplateError, ArithmeticError, TypeError) as error:
             raise DeriveError("export.bad_template", name=f"{table}.{key}", cause=error) from None
-        text: list[str | Formula] = []
-        for place, piece in enumerate(filled.strip().split(_SEPARATOR)):
-            if place % 2:
-                text += self.text(mentioned[int(piece)])
-            elif piece:
-                text.append(piece)
-        return tuple(text)
+        return self._joined(filled.strip().split(_SEPARATOR), lambda k: mentioned[int(k)])
+
+    def _joined(self, pieces: list[str], slot: Callable[[str], Any]) -> Text:
+        """Words and the keys of slots, by turns."""
+        parts = (self.text(slot(p)) if place % 2 else (p,) for place, p in enumerate(pieces))
+        return tuple(part for text in parts for part in text if part != "")
 
     def text(self, slot: Any) -> Text:
         """A slot alone. A list reads `a, b and c`."""

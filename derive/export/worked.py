@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from derive.export.abbreviation import abbreviated
-from derive.export.document import Composer, Document, Picture, Section, style_of
+from derive.export.document import Composer, Document, Picture, Section, style_of, substeps_apart
 from derive.export.files import write_file
 from derive.export.formats import DOCUMENTS, Target, format_for
 from derive.export.glossary import with_meanings
@@ -79,9 +79,8 @@ class Worked:
     def document(self, composer: Composer, image_name: str, plot: "Plot | None") -> Document:
         parameters = tuple(map(sym, self.model.parameters))
         title = composer.words("labels", self.title_label, {"parameters": parameters})
-        sections = composer.sections(
-            abbreviated(list(with_meanings(self.steps, self.model)), self.model)
-        )
+        steps = list(with_meanings(substeps_apart(self.steps), self.model))
+        sections = composer.sections(abbreviated(steps, self.model))
         if plot:
             picture = Picture(plot.caption, plot.image(image_name.rpartition(".")[2]), image_name)
             sections += (

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from derive.errors import DeriveError
@@ -41,7 +41,9 @@ def _in_workers(
     # A fork would copy the locks that the progress bar's thread holds.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
-        for future in [pool.submit(work, job) for job in jobs]:
+        with _interrupts_held():
+            futures = [pool.submit(work, job) for job in jobs[:workers]]
+        for future in futures + [pool.submit(work, job) for job in jobs[workers:]]:
             yield future.result()
     except BrokenProcessPool:
         raise DeriveError("export.worker_died") from None
@@ -49,6 +51,19 @@ def _in_workers(
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
         pool.shutdown()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker inherits this, so Ctrl-C cannot break into its imports with a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker() -> None:

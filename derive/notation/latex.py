@@ -12,6 +12,7 @@ from derive.notation.printing.printer import (
     FRACTION,
     OPERATOR,
     POWER,
+    QUOTIENT,
     Printed,
     Printer,
     is_single,
@@ -184,7 +185,7 @@ class LatexPrinter(Printer):
             slashed = self.slashed(top, bottom)
             if not _is_tall(slashed[0]) and "/" not in slashed[0].rpartition("/")[0]:
                 return slashed
-        above, below = self.show(top)[0], self.show(bottom)[0]
+        above, below = self.small(top), self.small(bottom)  # a slash, not a second storey
         if self._too_wide(below):
             inverse = node("pow", bottom, num(-1))
             return self.show(inverse if top == ONE else node("mul", top, inverse))
@@ -206,6 +207,8 @@ class LatexPrinter(Printer):
         return f"\\sqrt{{{texts[0]}}}", POWER
 
     def differential(self, top: str, bottom: str) -> Printed:
+        if self._small:
+            return f"{top}/{bottom}", QUOTIENT
         return f"\\frac{{{top}}}{{{bottom}}}", FRACTION
 
     def evaluated(self, body: str, where: str) -> str:

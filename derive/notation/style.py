@@ -28,7 +28,7 @@ class Style:
     several: bool = True
     """There is more than one parameter."""
     partial: bool = True
-    """The derivative of the likelihood is written with a curly d."""
+    """Derivatives are written with a curly d. That of the density always is."""
     sums: str = "sigma"
     """Or `dots`, for products too."""
     log: str = "ln"

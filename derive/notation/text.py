@@ -91,6 +91,8 @@ class TextPrinter(Printer):
 
     def beside(self, left: str, right: str) -> str:
         short = left.isdigit() or _ONE_LETTER.fullmatch(left)
+        if left[-1] + right[0] == ")(" and "/" not in left:
+            return ""
         return "" if short and (right[0] in "([" or _ONE_LETTER.fullmatch(right)) else " "
 
     def big_operator(self, op: str, index: str) -> str:

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -73,12 +74,17 @@ class Entry:
         return _listed(self.fields.get("of", []))
 
     @property
+    def data_file(self) -> Path | None:
+        data = self.fields.get("data")
+        is_name = isinstance(data, str) and re.search(r"[^\d\s,;.eE+−-]", data)
+        return self.folder / str(data) if is_name else None
+
+    @property
     def data(self) -> dict[str, Any]:
         """The arguments of a fit."""
-        data, get = self.fields["data"], self.fields.get
-        names_a_file = isinstance(data, str) and re.search(r"[^\d\s,;.eE+−-]", data)
+        get = self.fields.get
         return {
-            "data": self.folder / data if names_a_file else data,
+            "data": self.data_file or self.fields["data"],
             "given": get("given"),
             "columns": get("column"),
             "weights": get("weights"),
@@ -169,10 +175,15 @@ def _mistakes(table: Mapping[str, Any], kinds: Mapping[str, tuple[type, ...]]) -
 
 
 def _not_toml(path: Path, text: str, cause: str) -> DeriveError:
-    line = re.search(r"at line (\d+)", cause)
+    line = re.search(r"at line (\d+), column (\d+)", cause)
     before = text.split("\n")[: int(line[1]) if line else None]
     number = sum(bool(re.match(r"\s*\[\[\s*problem\s*]]", row, re.IGNORECASE)) for row in before)
     place = f"{path}, {message('notes.entry', number=number)}" if number else path
+    # Pasted text brings curly quotes, no-break spaces and Markdown's fences.
+    found = before[-1][int(line[2]) - 1 :][:1] if line else ""
+    if found == "`" or not found.isascii():
+        name = unicodedata.name(found, repr(found)).lower()
+        return DeriveError("notes.pasted", place=place, line=len(before), name=name, found=found)
     in_quotes = re.search(r'=\s*".*\\', before[-1])
     return DeriveError(
         "notes.backslash" if in_quotes else "notes.not_toml", place=place, cause=cause

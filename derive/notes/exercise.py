@@ -43,11 +43,11 @@ def exercise(entry: Entry, solution: Solution, composer: Composer) -> tuple[Bloc
     from derive.fitting.data.sources import load
 
     data = load(model, **entry.data)
-    source = entry.data["data"]
-    by_name = len(data.table.rows) > _MOST_ROWS_PRINTED and hasattr(source, "name")
+    is_long = len(data.table.rows) > _MOST_ROWS_PRINTED
+    file = entry.data_file.name if entry.data_file and is_long else ""
     given = tuple(equal(sym(name), _number(value)) for name, value in data.sample.constants.items())
-    say("exercise_data", {"given": given, "file": source.name if by_name else ""})
-    return composer.blocks(steps) + (() if by_name else _printed(data, model, composer))
+    say("exercise_data", {"given": given, "file": file})
+    return composer.blocks(steps) + (() if file else _printed(data, model, composer))
 
 
 def _number(value: float) -> Formula:

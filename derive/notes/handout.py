@@ -11,7 +11,7 @@ from derive.errors import DeriveError, OutOfTime, message
 from derive.export.document import Composer, Document, Paragraph, Section
 from derive.export.formats import Target
 from derive.export.house import House
-from derive.export.wording import Text, load_wording
+from derive.export.wording import Text, Wording, load_wording
 from derive.export.worked import Worked
 from derive.export.workers import run_all
 from derive.notation.style import Style
@@ -41,8 +41,18 @@ class _Part:
     out_of_time: bool = False
 
 
-def build(course: Course, job: Job) -> tuple[str | bytes, list[Entry]]:
-    """The file's content, and the entries whose derivations are not finished."""
+@dataclass(frozen=True)
+class Handout:
+    """What `Target.finish` makes a file of, and the entries that are not finished."""
+
+    body: str
+    title: str
+    images: dict[str, bytes]
+    wording: Wording
+    unsolved: list[Entry]
+
+
+def build(course: Course, job: Job) -> Handout:
     target, house = job.target, job.house
     wording = load_wording(house.templates)
     parts = run_all(partial(_part, job), course.entries, message("notes.building"))
@@ -65,7 +75,7 @@ def build(course: Course, job: Job) -> tuple[str | bytes, list[Entry]]:
         parts=bodies,
     )
     images = {name: image for part in parts for name, image in part.images.items()}
-    return target.finish(body, title, images, wording), [e for e, part in built if part.unsolved]
+    return Handout(body, title, images, wording, [e for e, part in built if part.unsolved])
 
 
 def _part(job: Job, entry: Entry) -> _Part:

@@ -1,6 +1,7 @@
 """The fourth stage: the derivative in each parameter, term by term and then collected."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from derive.algebra.derivative import NotDifferentiable, derivative
@@ -13,7 +14,7 @@ from derive.algebra.tidy import factored, shortest
 from derive.model.model import Model
 from derive.notation.tree import ZERO, Formula, apply, call, equal, node, sym, walk
 from derive.notation.value import Point
-from derive.stages.verification import Claim
+from derive.stages.verification import Claim, Unverified
 from derive.steps import Line, Slots, Stage, Step
 
 _MOST_ZEROS_SHOWN = 3
@@ -49,7 +50,7 @@ def differentiate(
     model: Model, log_likelihood: Formula, facts: Facts, points: Sequence[Point]
 ) -> tuple[list[Step], dict[str, Score]]:
     """A parameter in which the log-likelihood has no derivative is left out."""
-    scores, lines = {}, []
+    scores, lines, working = {}, [], []
     for name in model.parameters:
         try:
             slopes = [derivative(term, sym(name)) for term in terms(log_likelihood)]
@@ -60,6 +61,11 @@ def differentiate(
         first = _term_by_term(terms(log_likelihood), slopes, with_zeros)
         sides = dict.fromkeys((first, written(score.collected, in_order=True)))
         lines.append(Line(equal(partial(name), *sides)))
+        working += [
+            Line(equal(node("derivative", written(term, True), sym(name)), written(slope, True)))
+            for term, slope in zip(terms(log_likelihood), slopes, strict=True)
+            if slope != ZERO
+        ]
     if not lines or log_likelihood == ZERO:
         return [], scores
     slots: Slots = {
@@ -67,7 +73,14 @@ def differentiate(
         "whole": tuple(sym(name) for name in scores if sym(name) in facts.integers),
         "kinked": any(p.is_call("sign") for s in scores.values() for p in walk(s.whole)),
     }
-    return [Claim(Step(Stage.SCORE, "score", slots, tuple(lines)), points).verified()], scores
+    substeps: tuple[Step, ...] = ()
+    if working and len(terms(log_likelihood)) > 1:
+        # Their total is checked at every point, and the derivation stands without them.
+        with suppress(Unverified):
+            each = Step(Stage.SCORE, "each_term", {}, tuple(working))
+            substeps = (Claim(each, points[:2]).verified(),)
+    step = Step(Stage.SCORE, "score", slots, tuple(lines), substeps=substeps)
+    return [Claim(step, points).verified()], scores
 
 
 def _term_by_term(

@@ -57,7 +57,7 @@ def test_a_problem_may_start_with_a_minus_sign(problem):
     ("name", "options", "start"),
     [
         ("a.tex", [], rb"\documentclass[11pt"),
-        ("a.TEX", ["--fragment"], rb"\section"),
+        ("a.TEX", ["--fragment"], rb"\begin{sloppypar}"),
         ("a.tex", ["--format", "beamer"], rb"\documentclass[10pt,aspectratio=169]{beamer}"),
         ("a.md", [], b"# Maximum"),
         ("a.html", [], b"<!DOCTYPE html>"),
@@ -76,7 +76,41 @@ def test_the_extension_names_the_format(name, options, start, tmp_path):
 
 
 def test_latex_on_standard_output_is_a_fragment():
-    assert run("mle", EXPONENTIAL, "--format", "latex").stdout.startswith(r"\section")
+    latex = run("mle", EXPONENTIAL, "--format", "latex").stdout
+    assert r"\section*" in latex and r"\documentclass" not in latex
+
+
+def test_a_bare_plot_option_may_stand_before_the_problem():
+    result = run("mle", "--plot", "uniform", "--format", "html")
+    assert (result.exit_code, result.stdout.count("<img")) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments"),
+    [
+        (EXPONENTIAL, ["mle", "@a.txt"]),
+        (EXPONENTIAL, ["eval", "@a.txt", "--at", "x=1, lambda=1"]),
+        ("1\n2\n", ["mle", EXPONENTIAL, "--data", "./a.txt"]),
+        ("[[problem]]\ndensity = 'poisson'", ["notes", "a.txt"]),
+        ("1\n2\n", ["notes", "course.toml"]),
+    ],
+)
+def test_an_input_is_never_overwritten(content, arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "course.toml").write_text("[[problem]]\ndensity = 'poisson'\ndata = 'a.txt'")
+    (tmp_path / "a.txt").write_text(content)
+    result = run(*arguments, "-o", "a.txt")
+    assert (result.exit_code, (tmp_path / "a.txt").read_text()) == (2, content)
+    assert "would be overwritten" in result.stderr
+
+
+def test_standard_output_that_cannot_be_written_is_reported():
+    with open(os.devnull) as read_only:
+        result = program(
+            "mle", NORMAL, capture_output=False, stdout=read_only, stderr=subprocess.PIPE
+        )
+    assert result.returncode == 2
+    assert result.stderr.startswith(b"derive: Cannot write") and result.stderr.count(b"\n") == 1
 
 
 @pytest.mark.parametrize(

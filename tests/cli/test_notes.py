@@ -93,6 +93,8 @@ def test_pictures_go_beside_a_document_that_cannot_hold_them(notes, tmp_path):
         ("title = 'B'", "problem 2 ('B'): it has no density"),
         ('density = "\\theta x^{\\theta-1}"', "problem 2: in density, TOML has read a LaTeX"),
         ('density = "\\lambda e^{-\\lambda x}"', "put formulas in single quotes"),
+        ("density = “normal”", "problem 2: line 4 has a left double quotation mark"),
+        ("density =\N{NO-BREAK SPACE}'normal'", "has a no-break space"),
         ("density = normal", "problem 2: this is not TOML"),
         ("density = 'normal'\nfor = [1]", "problem 2: for must be a list of texts"),
         ("density = 'normal'\nplot = 'yes'", "problem 2: plot must be true or false"),

@@ -23,15 +23,6 @@ from derive.export.plain import WIDTH
 from derive.export.wording import load_wording
 
 NORMAL = r"P (x | μ, σ) = \frac{1}{\sqrt{2 π} σ} e^{- \frac{(x - μ)^{2}}{2 σ^{2}}}"
-# Beamer needs pgf, which a small TeX lacks. This has Beamer's text box and reports overflow too.
-FRAMES = r"""
-\documentclass{article}\usepackage{amsmath,amssymb,graphicx}
-\setlength{\textwidth}{140mm}\setlength{\textheight}{85mm}\setlength{\parindent}{0pt}
-\renewcommand{\familydefault}{cmss}\newcommand{\structure}{}
-\newcommand{\frametitle}[1]{\vbox to 11mm{\hbox{\Large #1}\vfil}}
-\renewenvironment{frame}[1][]{\vbox to 85mm\bgroup}{\par\vfil\egroup\newpage}
-\begin{document}
-"""
 
 
 @cache
@@ -55,8 +46,15 @@ def test_every_case_compiles_inside_the_margins(house, tmp_path):
 
 
 def test_no_frame_overflows(tmp_path):
-    frames = "\n".join(d.to_beamer(standalone=False) for d in derivations()[::2])
-    assert not overflows(pdflatex(FRAMES + frames + r"\end{document}", tmp_path))
+    frames = "\n".join(d.to_beamer(False, detail="full") for d in derivations()[::4])
+    assert not overflows(pdflatex(load_wording().layout("beamer.tex", body=frames), tmp_path))
+
+
+def test_slides_with_a_table_and_a_picture(tmp_path):
+    fit = derive.mle(NORMAL).extended("information").fit([1.5, 2.0, 4.5, 3.0, 2.5])
+    fit.save(tmp_path / "slides.tex", format="beamer", plot=fit.plot())
+    assert not overflows(pdflatex((tmp_path / "slides.tex").read_text("utf-8"), tmp_path))
+    assert "Standard error" in pdf_text(tmp_path / "test.pdf")
 
 
 def test_latex_is_the_portable_kind():
@@ -84,12 +82,14 @@ def test_markdown_has_only_mathematics_that_renders():
         assert not any("$" in token.content for token in tokens if token.type == "text")
         assert not {"em_open", "bullet_list_open", "code_block"} & {t.type for t in tokens}
         assert not re.search(r"(?<!\\)\\[{},]", markdown), "GitHub would drop the backslash"
+        assert not re.search(r"\\\\.", markdown), "GitHub would drop one of the two"
+        assert "<em>" not in MarkdownIt().render(markdown), "GitHub reads emphasis first"
         formulas = [token.content for token in tokens if token.type.startswith("math")]
         assert len(formulas) > 5
         assert all(mathml(formula).startswith("<math") for formula in formulas)
 
 
-def test_html_shows_its_mathematics_offline(tmp_path):
+def test_html_shows_its_mathematics_offline_and_folds(tmp_path):
     body = "".join(d.to_html(standalone=False, detail="full") for d in derivations()[::3])
     assert not re.search(r"<script|<link|https?://|url\(", whole_page("", body, load_wording()))
     assert "3pt" not in body and "\\" not in body
@@ -97,11 +97,17 @@ def test_html_shows_its_mathematics_offline(tmp_path):
     const all = selector => [...document.querySelectorAll(selector)];
     const level = part => part.getBoundingClientRect().top;
     const stacked = f => level(f.children[0]) < level(f.children[1]);
-    document.title = JSON.stringify({
-        fractions: all("mfrac").length,
-        flat: all("mfrac").filter(f => !stacked(f)).length,
-        wide: all(".display").filter(d => d.scrollWidth > d.clientWidth + 1).length,
+    const seen = selector => all(selector).filter(part => part.checkVisibility());
+    const look = () => ({
+        fractions: seen("mfrac").length,
+        flat: seen("mfrac").filter(f => !stacked(f)).length,
+        wide: seen(".display").filter(d => d.scrollWidth > d.clientWidth + 1).length,
+        reasons: seen(".reason").length,
+        ends: seen("details.calculation + .display").length,
     });
+    const unfolded = look();
+    all("summary").forEach(summary => summary.click());
+    document.title = JSON.stringify([unfolded, look()]);
     </script>"""
     page = tmp_path / "page.html"
     page.write_text(whole_page("", body + probe, load_wording()), "utf-8")
@@ -111,9 +117,11 @@ def test_html_shows_its_mathematics_offline(tmp_path):
     command = [shutil.which("chromium"), *(f"--{flag}" for flag in flags.split())]
     command += [f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
     dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
-    found = json.loads(re.search(r"<title>(.*?)</title>", dom)[1])
-    assert found["fractions"] > 300
-    assert (found["flat"], found["wide"]) == (0, 0)
+    unfolded, folded = json.loads(re.search(r"<title>(.*?)</title>", dom)[1])
+    assert unfolded["fractions"] > folded["fractions"] > 300
+    assert unfolded["flat"] == unfolded["wide"] == folded["flat"] == folded["wide"] == 0
+    assert (unfolded["ends"], folded["ends"]) == (0, body.count('class="calculation"'))
+    assert folded["reasons"] < unfolded["reasons"] / 2
 
 
 def test_the_example_notebook_runs_and_shows_mathematics():
@@ -159,6 +167,20 @@ def test_brief_keeps_the_ends_of_each_calculation():
     assert "multiply by" in normal and "multiply by" not in brief
     assert "(x; μ, σ) = −(1/2) ln(2π) − ln σ − (x − μ)²/(2σ²)." in brief
     assert "μ̂ = x̄" in brief
+
+
+def test_full_adds_the_derivative_of_each_term():
+    result, line = derive.mle(NORMAL), "∂/∂σ (−n ln σ) = −n/σ,"
+    assert line in result.to_text(detail="full") and line not in result.to_text()
+    assert '<details class="working">' in result.to_html()
+    assert '<details class="working" open>' in result.to_html(detail="full")
+
+
+def test_a_symbol_is_explained_where_it_is_first_used():
+    text = " ".join(derive.mle("gamma").to_text(detail="full").split())
+    assert text.index("is the digamma function") < text.index("In detail")
+    text = " ".join(derive.mle(r"1/\theta^2, 0<x<\theta, 0<y<\theta", var="x,y").to_text().split())
+    assert "are the xᵢ in increasing order, and likewise for the yᵢ." in text
 
 
 def test_house_notation_reaches_sentences_and_formulas():

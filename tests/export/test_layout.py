@@ -62,7 +62,7 @@ def test_long_formulas_stay_inside_the_margins(sums, tmp_path):
 
 def test_a_fragment_fits_the_narrowest_standard_page(tmp_path):
     fragment = Worked(MODEL, list(long_steps(30))).to_latex()
-    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb}\allowdisplaybreaks"
+    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb}"
     log = pdflatex(rf"{preamble}\begin{{document}}{fragment}\end{{document}}", tmp_path)
     assert not overflows(log)
 
@@ -128,6 +128,18 @@ def test_a_bulky_repeated_statistic_gets_a_name():
     text = Worked(MODEL, [*worked(*lines).steps, result]).to_text()
     assert "7S = μ,\n\nwhere S = ∑ yᵢ² ln(1 + yᵢ)/(3 + yᵢ)." in text
     assert "μ̂ = ∑ yᵢ² ln(1 + yᵢ)/(3 + yᵢ)" in text
+
+
+def test_centred_sums_get_their_usual_names():
+    x, y = (node("add", obs(c), node("neg", node("mean", obs(c)))) for c in "xy")
+    ratio = node("div", node("sum", node("mul", x, y)), node("sum", node("pow", x, num(2))))
+    text = worked(*(Line(equal(node("mul", num(k), sym("mu")), ratio)) for k in range(2, 8)))
+    assert "S_xy/S_xx,\n\nwhere S_xy = ∑ (xᵢ − x̄)(yᵢ − ȳ) and S_xx =" in text.to_text()
+
+
+def test_a_fraction_has_one_storey():
+    latex = worked(Line(equal(sym("q"), read_formula("(n/4 - k)/s")))).to_latex()
+    assert r"\frac{n/4 - k}{s}" in latex
 
 
 def test_a_small_statistic_keeps_its_form():

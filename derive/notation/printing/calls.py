@@ -93,7 +93,8 @@ def _arguments(printer: Printer, formula: Formula) -> str:
 def _derivative(printer: Printer, formula: Formula) -> Printed:
     body, *variables = formula.args
     subject = _without_log(body)
-    plain = not printer.style.partial and _is_likelihood(subject)
+    is_density = subject.op == "apply" and not _is_likelihood(subject)
+    plain = not printer.style.partial and not is_density
     d = "d" if plain else printer.signs["partial"]
     below = []
     for variable in dict.fromkeys(variables):
@@ -108,7 +109,8 @@ def _derivative(printer: Printer, formula: Formula) -> Printed:
     bottom = printer.signs["thin"].join(below)
     if subject.op in ("apply", "sym", "named"):
         return printer.differential(f"{top} {printer.show(body)[0]}", bottom)
-    return f"{printer.differential(top, bottom)[0]} {printer.at_least(APPLIED, body)}", OPERATOR
+    operand = printer.at_least(APPLIED if body.op == "call" else POWER, body)
+    return f"{printer.differential(top, bottom)[0]} {operand}", OPERATOR
 
 
 def _given(printer: Printer, formula: Formula) -> Printed:
