@@ -66,7 +66,8 @@ def comparisons(condition: Formula) -> Iterator[tuple[Formula, Sign]]:
 def _primitive(formula: Formula) -> Formula:
     """Multiplied out and scaled by a positive number, so that multiples look alike."""
     formula = expand(formula)
-    smallest = min(abs(coefficient_and_rest(term)[0]) for term in terms(formula))
+    sizes = (coefficient_and_rest(term)[0] for term in terms(formula))
+    smallest = min(max(size, -size) for size in sizes)
     return formula if smallest in (0, 1) else times_each(num(1 / Fraction(smallest)), formula)
 
 

@@ -203,8 +203,9 @@ def function(name: str, *args: Formula) -> Formula:
         values = [arg.value for arg in args]
         return num(abs(values[0]) if name == "abs" else (min if name == "min" else max)(values))
     if name in ("min", "max"):
-        args = tuple(dict.fromkeys(args))
-        return first if len(args) == 1 else call(name, *args)
+        flat = (inner for arg in args for inner in (arg.args if arg.is_call(name) else (arg,)))
+        args = tuple(dict.fromkeys(flat))
+        return args[0] if len(args) == 1 else call(name, *args)
     return _SPECIAL_VALUES.get((name, first)) or call(name, *args)
 
 

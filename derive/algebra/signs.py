@@ -28,6 +28,7 @@ from derive.notation.value import Point
 
 # A search for a proof is this many ideas deep, and tries them on this many sums, none longer.
 _EFFORT, _MOST_ATTEMPTS, _LONGEST_SUM = 4, 16, 160
+_LONGEST_SQUARED = 60
 _SETTLED = (Sign.POSITIVE, Sign.NEGATIVE, Sign.ZERO)
 _ODD_AND_INCREASING = ("sign", "sinh", "tanh", "atan", "asinh", "erf", "asin", "atanh")
 
@@ -273,7 +274,7 @@ def _by_increasing_function(formula: Formula, facts: Facts, effort: int) -> Sign
 
 def _by_squares(formula: Formula, facts: Facts, effort: int) -> Sign:
     """a + b with a root or a modulus a, whose sign is known, has the sign of a if a^2 >= b^2."""
-    for term in formula.args:
+    for term in formula.args if weight(formula) <= _LONGEST_SQUARED else ():
         has_root = any(
             part.is_call("abs") or (part.op == "pow" and is_integer(mul(num(2), part.args[1])))
             for part in factors(term)

@@ -207,6 +207,13 @@ def test_the_log_density_of_a_table_is_that_of_one_observation():
     )
 
 
+@pytest.mark.parametrize(("data", "best"), [([5, 6, 20], 3), ([1, 20, 21], 1), ([2, 2, 2], 1)])
+def test_a_case_split_takes_the_nearer_of_two_ends(data, best):
+    model = build_model(r"f(x;t) = e^{-(x-2t)^2}, x \ge t, t \le 3", likelihood=True)
+    (split,) = (step for step in solve(model).steps if step.rule == "case_split")
+    assert Point({}, {"x": data})(split.formulas[0].args[1]) == best
+
+
 def test_the_supremum_is_remarked_on_only_at_a_strict_end():
     for support, expected in ((r"t \le x < 2t", True), (r"t < x \le 2t", False)):
         last = solve(build_model(rf"f(x;t) = 1/t, {support}, t>0")).steps[-1]

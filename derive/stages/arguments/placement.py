@@ -84,12 +84,15 @@ def case_split(peak: Peak, placement: Placement, search: Search) -> tuple[Claim,
         return ()
     value, level = (search.show(search.tidy(formula)) for formula in (peak.value, peak.level))
     beyond, within = [], []
-    for direction, end in placement.clipped_at:
+    directions = list(dict.fromkeys(direction for direction, _ in placement.clipped_at))
+    for direction in directions:
+        ends = (end for side, end in placement.clipped_at if side == direction)
+        end = function("min" if direction > 0 else "max", *ends)
         height = search.show(peak.kernel_at(end))
         beyond += [search.show(end), rel(level, ">" if direction > 0 else "<", height)]
         within.append(rel(level, "<=" if direction > 0 else ">=", height))
-    inside = within[0] if len(within) == 1 else node("and", *within)
-    if [direction for direction, _ in placement.clipped_at] == [-1, 1]:
+    inside = within[0]
+    if len(directions) == 2:
         inside = Formula("rel", (within[0].args[1], level, within[1].args[1]), ("<=", "<="))
     line = Line(equal(hat(peak.name), node("cases", value, inside, *beyond)))
     step = Step(Stage.MAXIMUM, "case_split", {"parameter": sym(peak.name)}, (line,))
