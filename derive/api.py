@@ -18,9 +18,9 @@ from derive.steps import Solution, Step
 if TYPE_CHECKING:
     import sympy
 
-    from derive.checking import Report
     from derive.export.fit import Fit
     from derive.export.plot import Plot
+    from derive.export.report import Report
     from derive.fitting.estimation import Objectives
 
 Names = str | Sequence[str] | None
@@ -177,8 +177,22 @@ def evaluate(
     return Evaluation(result.model, result.steps, result.value)
 
 
-def check(text: str, problem: "str | sympy.Basic", *args: Any, **options: Any) -> "Report":
-    """Mark a hand derivation line by line."""
-    from derive.checking import check
+def check(
+    text: str,
+    problem: "str | sympy.Basic",
+    params: Names = None,
+    format: str = "tex",
+    var: Names = None,
+    where: str | None = None,
+    likelihood: bool = False,
+    *,
+    timeout: float | None = DEFAULT_SECONDS,
+) -> "Report":
+    """Mark a hand derivation line by line. `format` is `tex`, `md` or `txt`."""
+    from derive.checking.evidence import gather
+    from derive.checking.marking import mark_working
+    from derive.export.report import Report
 
-    return check(text, problem, *args, **options)
+    with time_limit(timeout):
+        model = build_model(problem, params, var, where, likelihood)
+        return Report(model, mark_working(text, format, gather(model)))

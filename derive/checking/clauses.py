@@ -1,0 +1,336 @@
+"""Cutting mathematics into clauses: chains of relations, each with the words around it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+
+from derive.checking import signs
+from derive.checking.passages import DISPLAY, INLINE, PROSE, Passage, delimited
+from derive.checking.signs import ARROWS, GAPS, MINUS, OPERATORS, RELATIONS, THIN_SPACES
+from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
+from derive.deadline import check_time
+
+_LAYOUT = re.compile(r"\\(?:begin|end)\{(?!\w*cases|\w*matrix)(\w+)\*?\}")
+_LAYOUT_WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray")
+_ROW_BREAKS = ("\\\\", r"\newline", r"\cr")
+_ROW_SPACING = re.compile(r"\[ ?-?[\d.]+ ?[a-z]{2} ?\]")
+_OVER = (r"\stackrel", r"\overset", r"\underset")
+_SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
+_SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
+_NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
+
+
+@dataclass
+class Clause:
+    """`sides[0] relations[0] sides[1] ...`; with no relation, a bare expression."""
+
+    sides: list[list[Token]]
+    relations: list[str] = field(default_factory=list)
+    display: bool = False
+    before: str = ""
+    """The prose since the clause before, in lower case."""
+    after: str = ""
+    sentence: int = 0
+    arrow: str = ""
+    """The meaning of the arrow that leads to it."""
+    line: int = 1
+    fault: str = ""
+    """Why it cannot be read at all."""
+
+
+def clauses_of(passages: Iterable[Passage]) -> list[Clause]:
+    cutter = _Cutter()
+    cutter.read(passages)
+    cutter.close_prose()
+    return [part for clause in cutter.clauses for part in _at_implications(clause)]
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self.clauses: list[Clause] = []
+        self.prose: list[str] = []
+        self.sentence = 0
+        self.main: Clause | None = None
+        """The chain that a row such as `= ...` or `+ ...` goes on with."""
+        self.aside = 0
+        self.display = False
+        self.arrow = ""
+        self.indented = False
+        self.piece: list[Token] = []
+        self.cuts: list[tuple[int, str]] = []
+        self.depth = 0
+        self.line = 1
+
+    def read(self, passages: Iterable[Passage]) -> None:
+        for kind, tokens in passages:
+            check_time()
+            if kind == PROSE:
+                self.prose += (token.text for token in tokens)
+            elif kind in (INLINE, DISPLAY):
+                self.display = kind == DISPLAY
+                self._mathematics(_without_layout(tokens))
+            elif kind != "unclosed" or any(token.text in RELATIONS for token in tokens):
+                self._add(Clause([tokens], fault=kind))
+
+    def close_prose(self) -> str:
+        prose = "".join(self.prose)
+        self.prose = []
+        self.sentence += bool(_SENTENCE_END.search(prose))
+        words = " ".join(re.sub(r"\\[A-Za-z]+|[{}*_%]", " ", prose).lower().split())
+        if self.clauses:
+            self.clauses[-1].after += f" {words}"
+        return words
+
+    def _mathematics(self, tokens: list[Token]) -> None:
+        partners = brace_partners(tokens)
+        position, inner = 0, 0
+        while position < len(tokens):
+            token = tokens[position]
+            text = token.text
+            position += 1
+            inner += text.startswith(r"\begin") + (text == r"\substack")
+            inner -= inner > 0 and text.startswith(r"\end")
+            if text in _ROW_BREAKS and not inner:
+                self._end_row(tokens, position)
+            elif text in GAPS and not inner and self.depth:
+                continue
+            elif self.depth or inner:
+                self._take(token)
+            elif text in signs.TEXT and (end := partners.get(next_visible(tokens, position))):
+                words = tokens[next_visible(tokens, position) + 1 : end]
+                if text != r"\intertext" and self._is_operand(words, tokens, end + 1):
+                    self._take(token)
+                else:
+                    self._words(words)
+                    position = end + 1
+            else:
+                self._top_level(token, tokens, position)
+        self._finish()
+
+    def _top_level(self, token: Token, tokens: list[Token], position: int) -> None:
+        text = token.text
+        following, self.line = _first_sign(tokens, position), token.line
+        if text in RELATIONS:
+            self.cuts.append((len(self.piece), RELATIONS[text]))
+        elif text in ARROWS:
+            self._finish()
+            self.arrow = ARROWS[text]
+        elif text in GAPS:
+            self.indented = self.indented or not (self.piece or self.cuts)
+            starts_anew = following in MINUS and bool(self.cuts) and text != "&"
+            joined = following in RELATIONS or (following in OPERATORS and not starts_anew)
+            if not joined and not self._awaits_operand() and (self.piece or self.cuts):
+                self._finish()
+                self.indented = starts_anew and not _relation_follows(tokens, position)
+        elif text in signs.WORDS or text in (",", ";", ":") or self._is_stop(tokens, position):
+            self._finish()
+            self.prose.append(f" {signs.WORDS.get(text, text)} ")
+        elif self.piece or not (text.isspace() or text in THIN_SPACES):
+            self._take(token)
+
+    def _is_stop(self, tokens: list[Token], position: int) -> bool:
+        if tokens[position - 1].text != ".":
+            return False
+        is_fence = bool(self.piece) and bool(_SIZES.match(self.piece[-1].text))
+        return not is_fence and not (position < len(tokens) and tokens[position].text.isdigit())
+
+    def _take(self, token: Token) -> None:
+        self.depth += token.text in signs.OPENING
+        self.depth -= self.depth > 0 and token.text in signs.CLOSING
+        self.piece.append(token)
+
+    def _awaits_operand(self) -> bool:
+        start = self.cuts[-1][0] if self.cuts else 0
+        for k in range(len(self.piece) - 1, start - 1, -1):
+            if not _is_space(self.piece[k].text):
+                return self.piece[k].text in OPERATORS
+        return bool(self.cuts)
+
+    def _is_operand(self, words: list[Token], tokens: list[Token], position: int) -> bool:
+        """Text such as `+ \\text{const}` or `\\text{median}(x)`, which is not prose."""
+        text = text_of(words)
+        if not text or "$" in text:
+            return False
+        if self._awaits_operand() or (self.piece and self.piece[-1].text in (r"\hat", r"\bar")):
+            return True
+        is_tight = not words[0].text.isspace() and not words[-1].text.isspace()
+        heads_a_chain = not self.piece and RELATIONS.get(_first_sign(tokens, position)) == "="
+        is_applied = position < len(tokens) and tokens[position].text in ("(", r"\left", "_")
+        return is_tight and (
+            is_applied
+            or (heads_a_chain and " " not in text)
+            or (bool(_NAME_IN_TEXT.fullmatch(text)) and text not in ("a", "A", "I", "s"))
+        )
+
+    def _words(self, words: list[Token]) -> None:
+        self._finish()
+        display, arrow = self.display, self.arrow
+        self.aside += 1
+        self.prose.append(" ")
+        self.read(delimited(words))
+        self.prose.append(" ")
+        self.aside -= 1
+        self.display, self.arrow = display, arrow
+
+    def _end_row(self, tokens: list[Token], position: int) -> None:
+        """A bracket or an operator that is left open goes on in the next row."""
+        open_braces = sum((t.text == "{") - (t.text == "}") for t in self.piece)
+        runs_on = self.depth and not open_braces and not _relation_follows(tokens, position, True)
+        if not runs_on and (self.depth or not self._awaits_operand()):
+            self._finish()
+            self.indented = False
+
+    def _finish(self) -> None:
+        piece, cuts, indented = self.piece, self.cuts, self.indented
+        self.piece, self.cuts, self.depth, self.indented = [], [], 0, False
+        ends = [0, *(position for position, _ in cuts), len(piece)]
+        sides = [_trimmed(piece[a:b]) for a, b in zip(ends, ends[1:], strict=False)]
+        if not cuts and not sides[0]:
+            self.indented = indented
+        elif not cuts and (inside := _bracketed_statement(sides[0])):
+            self._mathematics(inside)
+        else:
+            self._place(Clause(sides, [relation for _, relation in cuts], self.display), indented)
+
+    def _place(self, clause: Clause, indented: bool) -> None:
+        main = self.main
+        if main and not self.aside and (not clause.sides[0] or self._goes_on(clause, indented)):
+            main.sides[-1] = main.sides[-1] + clause.sides[0]
+            main.sides += clause.sides[1:]
+            main.relations += clause.relations
+            self.prose = []
+            return
+        self._add(clause)
+        is_equation = bool({"=", "propto", ":=", "to"} & {*clause.relations})
+        is_range = len(clause.sides) == 2 and [t.text for t in clause.sides[1]] in (["0"], ["1"])
+        opens_a_row = not main or _last_line(main) < _last_line(clause)
+        if not self.aside and (
+            (is_equation and (opens_a_row or not is_range)) or (self.display and opens_a_row)
+        ):
+            self.main = clause
+
+    def _goes_on(self, clause: Clause, indented: bool) -> bool:
+        """Whether it is the rest of a formula that was broken over rows."""
+        main = self.main
+        if not main or not self.display or not main.display or self.arrow:
+            return False
+        first = clause.sides[0][0].text
+        if not main.sides[-1] or main.sides[-1][-1].text in OPERATORS:
+            return True
+        if first in OPERATORS and first not in MINUS:
+            return True
+        if re.search(r"[.,;:]|\n\n", "".join(self.prose)) and not indented:
+            return False
+        if first not in MINUS:
+            is_next_row = _last_line(main) < clause.sides[0][0].line
+            return indented and is_next_row and not clause.relations and not self.prose
+        if not clause.relations:
+            return indented or not "".join(self.prose).strip()
+        return not main.relations or (indented and _has_left_column(main))
+
+    def _add(self, clause: Clause) -> None:
+        clause.before, clause.line = self.close_prose(), self.line
+        clause.sentence, clause.arrow, self.arrow = self.sentence, self.arrow, ""
+        self.clauses.append(clause)
+
+
+def _is_space(text: str) -> bool:
+    return text.isspace() or text in THIN_SPACES or text in GAPS
+
+
+def _first_sign(tokens: list[Token], position: int) -> str:
+    for k in range(position, min(position + 40, len(tokens))):
+        if not _is_space(tokens[k].text):
+            return tokens[k].text
+    return ""
+
+
+def _relation_follows(tokens: list[Token], position: int, open_bracket: bool = False) -> bool:
+    """Whether the rest of the row has a relation, before any open bracket is closed."""
+    depth = 0
+    for k in range(position, len(tokens)):
+        text = tokens[k].text
+        depth += (text in signs.OPENING) - (text in signs.CLOSING)
+        if text in _ROW_BREAKS or (depth < 0 and open_bracket):
+            break
+        if text in RELATIONS and depth <= 0:
+            return True
+    return False
+
+
+def _last_line(clause: Clause) -> int:
+    return max((side[-1].line for side in clause.sides[-2:] if side), default=0)
+
+
+def _has_left_column(clause: Clause) -> bool:
+    """It names a quantity, as in `L(t) &= ...`, and is not yet an equation with zero."""
+    return text_of(clause.sides[-1]) != "0" and len(clause.sides[0]) < len(clause.sides[-1])
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    kept = [k for k, token in enumerate(tokens) if not _is_space(token.text)]
+    return tokens[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _bracketed_statement(tokens: list[Token]) -> list[Token]:
+    """The inside of `(a > 0)` or `{a = b}`."""
+    tokens = tokens[tokens[0].text == r"\left" :]
+    if len(tokens) < 3 or tokens[0].text + tokens[-1].text not in ("()", "{}"):
+        return []
+    inside = tokens[1 : -1 - (tokens[-2].text == r"\right")]
+    return inside if _relation_follows(inside, 0, open_bracket=True) else []
+
+
+def _without_layout(tokens: list[Token]) -> list[Token]:
+    """Without aligning environments, row spacing, empty groups and the notes over relations."""
+    partners = brace_partners(tokens)
+    kept: list[Token] = []
+    position = 0
+    while position < len(tokens):
+        token = tokens[position]
+        position += 1
+        start = next_visible(tokens, position)
+        following = tokens[start].text if start < len(tokens) else ""
+        if layout := _LAYOUT.fullmatch(token.text):
+            if token.text.startswith(r"\begin") and layout[1] in _LAYOUT_WITH_COLUMNS:
+                position = partners.get(start, position - 1) + 1
+            elif following == "[" and text_of(tokens[start : start + 3]) in ("[t]", "[b]"):
+                position = start + 3
+        elif token.text in _OVER and start in partners:
+            second = next_visible(tokens, partners[start] + 1)
+            end = partners.get(second, second)
+            base = _trimmed(tokens[second + 1 : end] if end > second else tokens[second : end + 1])
+            if len(base) == 1 and (base[0].text in RELATIONS or base[0].text in ARROWS):
+                token, position = base[0], end + 1
+            kept.append(token)
+        elif token.text == "{" and following == "}" and _is_spacer(kept):
+            position = start + 1
+        elif token.text == r"\xrightarrow" and start in partners:
+            kept.append(Token(r"\to", token.line))
+            position = partners[start] + 1
+        elif token.text not in ("%", PARAGRAPH):
+            kept.append(token)
+            if token.text == "\\\\" and _ROW_SPACING.match(
+                text_of(tokens[position : position + 12])
+            ):
+                position = next(k for k in count(position) if tokens[k].text == "]") + 1
+    return kept
+
+
+def _is_spacer(kept: list[Token]) -> bool:
+    """Whether `{}` after these tokens is there only to space an operator."""
+    last = next((t.text for t in reversed(kept) if not t.text.isspace()), "&")
+    return last in GAPS or last in RELATIONS or last in _ROW_BREAKS or last in ("+", "-")
+
+
+def _at_implications(clause: Clause) -> list[Clause]:
+    """An arrow between two equations separates them."""
+    for k, relation in enumerate(clause.relations):
+        if relation == "to" and "=" in clause.relations[:k] and "=" in clause.relations[k:]:
+            rest = Clause(clause.sides[k + 1 :], clause.relations[k + 1 :], clause.display)
+            rest.after, rest.sentence, rest.arrow = clause.after, clause.sentence, "implies"
+            clause.sides, clause.relations = clause.sides[: k + 1], clause.relations[:k]
+            clause.after = ""
+            return [clause, *_at_implications(rest)]
+    return [clause]

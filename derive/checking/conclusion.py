@@ -1,0 +1,152 @@
+"""Whether a working gets as far as its problem can be taken."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+from derive.checking import cues
+from derive.checking.calculus import hats_in
+from derive.checking.glossary import MULTIPLIER
+from derive.checking.identities import refuted
+from derive.checking.links import Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.marks import Status
+from derive.checking.trials import holds
+from derive.judge.verdict import magnitude
+from derive.notation.tree import INFINITY, ZERO, Formula, node, sym, walk
+from derive.steps import Outcome
+
+_LEAST_PIVOT = 1e-6
+
+
+class Progress:
+    def __init__(self, known: Knowledge, prose: str) -> None:
+        self.known, self.prose = known, prose
+        self.results: dict[tuple[str, frozenset[str]], frozenset[int]] = {}
+        """For a parameter and those that its formula needs, the samples on which it is right."""
+        self.ends: set[tuple[str, int]] = set()
+        """The ends of the intervals of maximisers that it has named."""
+        self.has_combination = False
+        self.is_unbounded = False
+
+    def note(self, link: Link, finding: Finding, equals: Sequence[Formula]) -> None:
+        """Take in a true link. `equals` are the earlier sides that its right side is equal to."""
+        known = self.known
+        every = frozenset(range(len(known.trials.samples)))
+        for side in equals:
+            explicit = known.explicit(side, link.right)
+            if explicit and all(part.op != "pm" for part in walk(link.right)):
+                name, value = explicit
+                if MULTIPLIER not in value.names:
+                    known.solved.setdefault(name, value)
+                    key = (name, frozenset(known.free(value)))
+                    covers = every if finding.covers is None else finding.covers
+                    self.results[key] = self.results.get(key, frozenset()) | covers
+            for a, b in ((side, link.right), (link.right, side)):
+                if known.involved(a) and not a.uses_data and b.uses_data and not known.involved(b):
+                    self.has_combination = True
+        is_written_out = kind_of(link.left) is kind_of(link.right) is Kind.PLAIN
+        if finding.is_equation or (
+            link.kind is Kind.PLAIN and known.involved(link.left, link.right)
+        ):
+            if is_written_out:
+                known.equations.append(link.residual)
+            elif link.kind is Kind.SLOPE and link.left in known.written_out and link.right == ZERO:
+                known.equations.append(known.written_out[link.left])
+        elif link.kind is Kind.SLOPE and kind_of(link.right) is Kind.PLAIN:
+            known.written_out[link.chain.head] = link.right
+        if link.right == INFINITY and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM):
+            self.is_unbounded = True
+
+    def interval(self, link: Link, is_two_sided: bool) -> Finding | None:
+        """A bound on a parameter that has a whole interval of maximisers."""
+        known, words = self.known, link.chain.words
+        explicit = known.explicit(link.left, link.right)
+        if not explicit or explicit[0] not in known.solution.maximisers or link.relation == "!=":
+            return None
+        name, bound = explicit
+        is_left = name in known.involved(link.left)
+        end = int((link.relation[0] == "<") == is_left)
+        best = known.solution.maximisers[name][end]
+        is_hatted = bool(hats_in(link.left) | hats_in(link.right))
+        is_claim = is_two_sided and (
+            is_hatted or (words.have(cues.MAXIMISING) and words.have(cues.ANY))
+        )
+        if holds(bound, "=", best, known.trials.at_estimate):
+            if is_hatted or cues.ANY.search(self.prose):
+                self.ends.add((name, end))
+            return Finding(Status.CORRECT if is_claim else Status.CONDITION)
+        if is_claim and bound.uses_data:
+            return refuted(link.between(best, bound), known.trials.at_estimate, "wrong_end")
+        return None
+
+    def determined(self) -> set[str]:
+        known = self.known
+        count = len(known.trials.samples)
+        found = {name for name in known.model.parameters if {(name, 0), (name, 1)} <= self.ends}
+        for _ in known.model.parameters:
+            covered: dict[str, set[int]] = {}
+            for (name, needs), covers in self.results.items():
+                if needs <= found:
+                    covered.setdefault(name, set()).update(covers)
+            found |= {name for name, covers in covered.items() if len(covers) == count}
+        return found
+
+    def missing(self) -> tuple[str, tuple[str, ...]]:
+        """The kind of conclusion that it lacks, and the parameters concerned."""
+        solution = self.known.solution
+        found = self.determined()
+        left = tuple(name for name in solution.model.parameters if name not in found)
+        if solution.outcome is Outcome.NO_MAXIMUM or not self.known.trials.at_estimate:
+            is_said = self.is_unbounded or cues.NO_MAXIMUM.search(self.prose)
+            return "" if is_said else "no_maximum", ()
+        if solution.outcome is Outcome.NOT_IDENTIFIABLE:
+            is_said = cues.NOT_IDENTIFIABLE.search(self.prose) and self.known.equations
+            return "" if self.has_combination or is_said else "combination", ()
+        if solution.outcome is Outcome.NOT_UNIQUE:
+            ends = {(name, end) for name in solution.maximisers for end in (0, 1)}
+            is_said = bool(ends) or cues.ANY.search(self.prose)
+            if not ends <= self.ends or not is_said:
+                return "set", ()
+        if not left or (solution.outcome is not Outcome.CLOSED_FORM and self._is_reduced(left)):
+            return "", ()
+        return "equation" if solution.unknowns else "estimator", left
+
+    def _is_reduced(self, left: tuple[str, ...]) -> bool:
+        """Whether its equations pin down what is left, in as few unknowns as can be."""
+        known = self.known
+        unknowns = min(len(known.solution.unknowns) or len(left), len(left))
+        if known.solution.outcome is Outcome.NOT_UNIQUE and not known.solution.unknowns:
+            return False
+        equations = list(dict.fromkeys(e for e in known.equations if not e.indexed))
+        slopes = [({*known.free(e)} & {*left}, self._slopes(e, left)) for e in equations]
+        if _rank([row for _, row in slopes]) < len(left):
+            return False
+        if unknowns == len(left) or cues.NUMERICAL.search(self.prose):
+            return True
+        return any(
+            _rank([row for names, row in slopes if names <= {*chosen}]) >= unknowns
+            for chosen in combinations(left, unknowns)
+        )
+
+    def _slopes(self, residual: Formula, names: Sequence[str]) -> list[float]:
+        trials = self.known.trials
+        point = (trials.interior or trials.at_estimate)[0]
+        size = magnitude(point, residual) or 1.0
+        row = [point(node("derivative", residual, sym(name))) / size for name in names]
+        scales = [abs(point.values[name]) + 0.1 for name in names]
+        return [
+            v * scale if math.isfinite(v) else 0.0 for v, scale in zip(row, scales, strict=True)
+        ]
+
+
+def _rank(rows: list[list[float]]) -> int:
+    rank = 0
+    while rows:
+        size, k, pivot = max((abs(v), k, row) for row in rows for k, v in enumerate(row))
+        if size < _LEAST_PIVOT:
+            break
+        rows = [
+            [a - b * row[k] / pivot[k] for a, b in zip(row, pivot, strict=True)] for row in rows
+        ]
+        rank += 1
+    return rank

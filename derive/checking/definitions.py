@@ -1,0 +1,208 @@
+"""The names that a writer introduces: abbreviations, functions and new parameters."""
+
+from derive.checking import cues
+from derive.checking.calculus import free_names, hats_in, solved_for, without_hats
+from derive.checking.clauses import Clause
+from derive.checking.document import Document
+from derive.checking.glossary import MULTIPLIER, key_of
+from derive.checking.indices import NeedsIndex, Unknown
+from derive.checking.symbols import SymbolParser
+from derive.errors import DeriveError, OutOfTime
+from derive.notation.names import parts
+from derive.notation.tree import SIZE, TWO, ZERO, Formula, call, named, sym, walk
+
+_EQUALS = ("=", ":=")
+_LONGEST_NAME = 40
+"""In tokens, with its arguments."""
+_DEEPEST_LOOK = 8
+
+
+class Definer:
+    def __init__(self, document: Document) -> None:
+        self.document, self.glossary = document, document.glossary
+        self.model = self.glossary.model
+        self.position = 0
+        self.undefined: set[str] = set()
+        """Names that were used with no meaning. A later equation in one does not define it."""
+        self.has_multiplier = False
+        self._depth = 0
+        self._explained: dict[str, int] = {}
+        """The first clause that each name heads."""
+        for k, clause in enumerate(document.clauses):
+            if head := self._head(clause, 0):
+                key = key_of(_name_in(head))
+                for name in (key, key.removesuffix(f"_{self.model.index_letter}")):
+                    self._explained.setdefault(name, k)
+        self.glossary.look_ahead = self._look_ahead
+
+    def _head(self, clause: Clause, side: int) -> Formula | None:
+        tokens = clause.sides[side]
+        if not clause.relations or clause.relations[side] not in _EQUALS:
+            return None
+        written = self.document.written(tokens) if 0 < len(tokens) <= _LONGEST_NAME else None
+        return written if written and key_of(_name_in(written)) else None
+
+    def _look_ahead(self, key: str) -> None:
+        k = self._explained.get(key, self._explained.get(key.rpartition("_")[0], -1))
+        words = self.document.words[k]
+        is_explained = words.lead_with(cues.EXPLAINING) or words.lead_with(cues.DEFINING)
+        clauses = self.document.clauses
+        is_near = clauses[k].sentence == clauses[self.position].sentence
+        is_multiplier = self._may_be_the_multiplier(key) and not words.lead_with(cues.DEFINING)
+        if is_multiplier:
+            self.glossary.define(key, sym(MULTIPLIER))
+            self.has_multiplier = True
+        elif k > self.position and (is_explained or is_near) and self._depth < _DEEPEST_LOOK:
+            self._explained = {name: at for name, at in self._explained.items() if at != k}
+            self._depth += 1
+            try:
+                self.opening(k, data_only=not is_explained)
+            finally:
+                self._depth -= 1
+
+    def _may_be_the_multiplier(self, key: str) -> bool:
+        is_tied = any(condition.value == ("=",) for condition in self.model.space)
+        is_usual = key in ("lambda", "mu", "nu", "alpha", "gamma", "eta")
+        return is_tied and is_usual and not self.has_multiplier
+
+    def opening(self, k: int, data_only: bool = False) -> bool:
+        """Define the name that heads this clause, if it is new."""
+        clause, words = self.document.clauses[k], self.document.words[k]
+        head = self._head(clause, 0)
+        if not head or not (body := self.document.written(clause.sides[1])):
+            return False
+        is_announced = clause.relations[0] == ":=" or words.lead_with(cues.DEFINING)
+        try:
+            if self._is_new(head, body, is_announced):
+                return self._define(head, body, data_only)
+            return self._lagrangian(head, body) or self._by_solving(head, body, words)
+        except OutOfTime:
+            raise
+        except DeriveError:
+            return False
+
+    def closing(self, k: int) -> bool:
+        """Define the name that ends this clause, as in `... = S`."""
+        clause, words = self.document.clauses[k], self.document.words[k]
+        head = self._head(clause, -1)
+        if not head or not (body := self.document.written(clause.sides[-2])):
+            return False
+        is_announced = clause.relations[-1] == ":=" or words.lead_with(cues.DEFINING)
+        try:
+            return self._is_new(head, body, False) and self._define(head, body, not is_announced)
+        except OutOfTime:
+            raise
+        except DeriveError:
+            return False
+
+    def _is_new(self, head: Formula, body: Formula, is_announced: bool) -> bool:
+        name, glossary = _name_in(head), self.glossary
+        key = key_of(name)
+        if (head.op == "use" and head.value[0]) or glossary.role(key) or cues.is_estimate(key):
+            return False
+        is_ours = name.op == "sym" and (key in self.model.symbols or key in glossary.sizes)
+        is_writers = key in glossary.functions or key in glossary.own
+        if is_writers and not is_ours:
+            return is_announced and not self._agrees(head, body)
+        if (key in self.undefined and not is_announced) or key == "C_const":
+            return False
+        if glossary.knows(name) and (head.op != "use" or name.op != "sym"):
+            return False
+        try:
+            value = self.document.resolved(name, {}).value
+        except NeedsIndex:
+            return parts(key)[1] in body.names
+        except Unknown:
+            return head.op != "use" or body != ZERO
+        # A name with a meaning by custom, such as S_xx, takes the one that the writer gives it.
+        return (
+            value.op == "named"
+            and self.document.resolved(body, {}).value.uses_data
+            and not (self._parameters(self.document.resolved(body, {}).value))
+        )
+
+    def _agrees(self, head: Formula, body: Formula) -> bool:
+        """After "let" or "where", a name may be recalled, or set to a number, and stay as it is."""
+        old, new = (self.document.resolved(part, {}).value for part in (head, body))
+        old = old.args[0] if old.op == "named" else old
+        is_equation = bool(self._parameters(old)) != bool(self._parameters(new))
+        return old == new or is_equation or (not new.names and not new.uses_data)
+
+    def _parameters(self, value: Formula) -> set[str]:
+        return (free_names(value) | hats_in(value)) & {*self.model.parameters}
+
+    def _define(self, head: Formula, body: Formula, data_only: bool) -> bool:
+        key = key_of(_name_in(head))
+        stem, subscript, _ = parts(key)
+        indices = {part.value[1] for part in walk(body) if part.op == "over"}
+        if len(subscript) == 1 and subscript in body.names - indices and subscript != "i":
+            if not self.glossary.knows(sym(subscript)):
+                self.glossary.families[stem] = (subscript, body)
+                return True
+        if head.op == "use":
+            return not data_only and self._function(key, head, body)
+        reading = self.document.resolved(body, {})
+        value = reading.value
+        if reading.constant or (data_only and self._parameters(value)):
+            return False
+        if not value.names.isdisjoint(self.model.columns) and not value.uses_data:
+            value = self.model.indexed(value)
+        if head.op == "pow":
+            value = call("sqrt", value if self._parameters(value) else named(f"{key}^2", value))
+        self.glossary.define(key, value)
+        return True
+
+    def _function(self, key: str, head: Formula, body: Formula) -> bool:
+        variables, bound = [], {}
+        for argument in head.args[1:]:
+            if argument == SymbolParser.DIVIDER or argument.op == "over":
+                continue
+            if argument.op == "sym" and not self.glossary.knows(argument):
+                bound[argument.value] = argument
+            variables.append(without_hats(self.document.resolved(argument, bound).value))
+        value = self.document.resolved(body, bound).value
+        kept = [
+            v
+            for v in variables
+            if (not v.uses_data and v.names & value.names) or self._parameters(v)
+        ]
+        self.glossary.define_function(key, tuple(kept), value)
+        return True
+
+    def _lagrangian(self, head: Formula, body: Formula) -> bool:
+        is_tied = any(condition.value == ("=",) for condition in self.model.space)
+        if not is_tied or head.op != "use" or head.value[0]:
+            return False
+        value = self.document.resolved(body, {}).value
+        if MULTIPLIER in value.names and key_of(head.args[0]) not in self.glossary.functions:
+            self.glossary.define_function(key_of(head.args[0]), (), value)
+            return True
+        return False
+
+    def _by_solving(self, head: Formula, body: Formula, words: cues.Words) -> bool:
+        """A new name inside a formula: `theta = e^eta`, or `n = 2m + 1`."""
+        new = [part for part in walk(body) if part.op == "sym" and not self.glossary.knows(part)]
+        value = self.document.resolved(head, {}).value
+        is_parameter = value.names and value.names <= {*self.model.parameters}
+        if value == SIZE:
+            new = [
+                part
+                for part in walk(body)
+                if part.op == "sym" and part.value not in self.model.symbols
+            ]
+        elif not is_parameter or not words.have(cues.REPARAMETRISING):
+            return False
+        if len(set(new)) != 1 or (new[0].value in self._explained and value != SIZE):
+            return False
+        name = new[0].value
+        formula = self.document.resolved(body, {name: new[0]}).value
+        solution = not formula.uses_data and solved_for(name, formula, value, self.model.facts)
+        if solution:
+            self.glossary.define(name, solution)
+        return bool(solution)
+
+
+def _name_in(head: Formula) -> Formula:
+    """The name in `g(t)` or in `s^2`."""
+    is_square = head.op == "pow" and head.args[1] == TWO
+    return head.args[0] if head.op == "use" or is_square else head

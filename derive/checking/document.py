@@ -1,0 +1,216 @@
+"""From a working's text to its clauses, and from a side of a clause to what it may mean."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from derive.checking.clauses import Clause, clauses_of
+from derive.checking.cues import words_around
+from derive.checking.glossary import Glossary, check_size, key_of
+from derive.checking.grammar import WorkingParser
+from derive.checking.indices import NeedsIndex, Unknown
+from derive.checking.macros import expand_macros
+from derive.checking.meaning import Resolver
+from derive.checking.passages import passages_of
+from derive.checking.source import Token, text_of, tokens_of
+from derive.checking.spelling import is_known_word, respelled, spells_product
+from derive.errors import DeriveError, OutOfTime
+from derive.model.model import Model
+from derive.notation.names import LETTERS
+from derive.notation.reading.operators import product_of
+from derive.notation.tree import ZERO, Formula, node
+
+ADDED, FACTOR = "added", "factor"
+
+_MOST_READINGS = 12
+_SHORT_WORDS = frozenset(
+    [
+        "an",
+        "and",
+        "as",
+        "at",
+        "be",
+        "by",
+        "do",
+        "for",
+        "if",
+        "in",
+        "is",
+        "it",
+        "its",
+        "let",
+        "no",
+        "not",
+        "of",
+        "on",
+        "or",
+        "our",
+        "put",
+        "so",
+        "set",
+        "the",
+        "to",
+        "we",
+        "all",
+        "any",
+        "has",
+        "but",
+        "get",
+        "use",
+        "now",
+        "max",
+        "min",
+        "mean",
+        "sum",
+        "product",
+        "minimum",
+        "maximum",
+        "sign",
+        "power",
+        "density",
+        "constant",
+    ]
+)
+_AMBIGUOUS = frozenset(
+    ["max", "min", "mean", "sum", "product", "minimum", "maximum", "sign", "power", "constant"]
+)
+_HEAD = re.compile(r"(?:\\(?:text\w*|mathrm|operatorname)\s*\{)?([A-Za-z]{2,})\}?(?:[(_].*)?")
+_LAST_OBSERVATION = re.compile(r"(?:dots|\.\.\.|…)\W{0,4}[A-Za-z]_\{?([A-Za-z])\b")
+_CONSTANT_NAMES = ("C", "c", "K", "k", "kappa", "D")
+
+Result = TypeVar("Result")
+Choose = Callable[[int], int]
+
+
+@dataclass(frozen=True)
+class Reading:
+    written: Formula
+    value: Formula
+    constant: str = ""
+    """Whether an unnamed constant, which `value` leaves out, was added or was a factor."""
+    signature: tuple[Formula, ...] = ()
+
+
+class Document:
+    def __init__(self, text: str, format: str, model: Model) -> None:
+        self.glossary = Glossary(model)
+        tokens = expand_macros(tokens_of(text, format))
+        self.latex = any(token.text[0] in "\\$" for token in tokens)
+        self.letters = self.glossary.letters | {t.text for t in tokens if len(t.text) == 1}
+        self.long_names = {
+            stem for stem in self.glossary.letters if len(stem) > 1 and stem not in LETTERS
+        }
+        passages = passages_of(tokens, format == "txt", self._is_word)
+        self.clauses = clauses_of(passages)
+        if not self.clauses:
+            raise DeriveError("checking.no_mathematics")
+        self.words = words_around(self.clauses)
+        self.prose = " ".join([self.clauses[0].before, *(c.after for c in self.clauses)])
+        self.long_names |= set(filter(None, map(self._long_name, self.clauses)))
+        for letter in _LAST_OBSERVATION.findall(text):
+            if letter not in self.glossary.letters and letter not in "ijk":
+                self.glossary.sizes.add(letter)
+
+    def _is_word(self, text: str) -> bool:
+        if len(text) < 2 or text in self.long_names:
+            return False
+        if text.lower() in _SHORT_WORDS:
+            return text not in _AMBIGUOUS
+        if is_known_word(text) or (re.fullmatch(r"S[a-z]{2}", text) and text[1] in "xyz"):
+            return False
+        return not spells_product(text, self.letters - {"a", "I"} | self.glossary.letters)
+
+    def _long_name(self, clause: Clause) -> str:
+        """RSS or Sxx, at the head of an equation."""
+        head = _HEAD.fullmatch(text_of(clause.sides[0][:40])) if clause.relations else None
+        if not head or is_known_word(head[1]):
+            return ""
+        is_styled = head[0].startswith("\\")
+        is_acronym = (len(head[1]) > 2 and head[1][0].isupper()) or head[1] == "SS"
+        is_product = spells_product(head[1], self.glossary.letters | {"L"})
+        return head[1] if (is_styled or is_acronym) and not is_product else ""
+
+    def parser(self, tokens: Sequence[Token], choose: Choose = lambda _: 0) -> WorkingParser:
+        return WorkingParser(respelled(tokens, self.long_names, self.latex), self.glossary, choose)
+
+    def written(self, tokens: Sequence[Token]) -> Formula | None:
+        """The likeliest reading, with its names not looked up."""
+        try:
+            return self.parser(tokens).side()
+        except OutOfTime:
+            raise
+        except DeriveError:
+            return None
+
+    def readings(self, tokens: Sequence[Token], bound: Mapping[str, Formula]) -> list[Reading]:
+        """All that a side may mean, the likeliest first."""
+
+        def read(choose: Choose) -> Reading:
+            return self.resolved(self.parser(tokens, choose).side(), bound, choose)
+
+        return list({r.value: r for r in _each_way(read)}.values())
+
+    def resolved(
+        self, written: Formula, bound: Mapping[str, Formula], choose: Choose = lambda _: 0
+    ) -> Reading:
+        resolver = Resolver(self.glossary, choose)
+        resolver.bound = dict(bound)
+        try:
+            value, constant = resolver(written), ""
+        except Unknown as unknown:
+            rest, constant = _without_constant(written, unknown.name, resolver)
+            if not constant:
+                raise
+            value = resolver(rest)
+        check_size(value)
+        return Reading(written, value, constant, resolver.signature)
+
+    def membership(self, element: Formula, tokens: Sequence[Token]) -> Formula:
+        parser = self.parser(tokens)
+        condition = parser.membership()(element)
+        parser.finish()
+        return self.resolved(condition, {}).value
+
+
+def _each_way(read: Callable[[Choose], Result]) -> Iterator[Result]:
+    """The results of every series of choices. If there is none, the first refusal is raised."""
+    pending: list[tuple[int, ...]] = [()]
+    refusals: list[DeriveError] = []
+    tried = 0
+    while tried < min(len(pending), _MOST_READINGS):
+        fixed = pending[tried]
+        made: list[int] = []
+        tried += 1
+
+        def choose(count: int, fixed: tuple[int, ...] = fixed, made: list[int] = made) -> int:
+            if len(made) >= len(fixed):
+                pending.extend((*made, other) for other in range(1, count))
+            made.append(fixed[len(made)] if len(made) < len(fixed) else 0)
+            return made[-1]
+
+        try:
+            yield read(choose)
+        except (OutOfTime, NeedsIndex):
+            raise
+        except DeriveError as refusal:
+            refusals.append(refusal)
+    if len(refusals) == tried:
+        raise refusals[0]
+
+
+def _without_constant(written: Formula, name: str, resolver: Resolver) -> tuple[Formula, str]:
+    """Without the C of `... + C` or `C ...`, which may also be a function of the data, h(x)."""
+
+    def is_constant(part: Formula) -> bool:
+        part = part.args[0] if part.op in ("neg", "pm") else part
+        if part.op == "use" and key_of(part.args[0]) == name:
+            return all(map(resolver.is_observation, part.args[1:]))
+        return key_of(part) == name and Glossary.stem(name) in _CONSTANT_NAMES
+
+    if is_constant(written) and name == "C_const":
+        return ZERO, ADDED
+    rest = [part for part in written.args if not is_constant(part)]
+    if written.op not in ("add", "mul") or len(rest) in (0, len(written.args)):
+        return written, ""
+    return (node("add", *rest), ADDED) if written.op == "add" else (product_of(rest), FACTOR)

@@ -1,0 +1,108 @@
+"""What to tell the writer of a false statement: a counterexample, the right line, the slip."""
+
+from dataclasses import replace
+
+from derive.algebra.layout import written
+from derive.algebra.normal import normal
+from derive.checking.calculus import hats_in, is_elementary, spelled_out, with_hats
+from derive.checking.constants import change
+from derive.checking.glossary import MULTIPLIER
+from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.marks import Counterexample, Mark
+from derive.checking.slips import Slip, find_slip
+from derive.checking.trials import holds, roughly_equal
+from derive.notation.tree import ZERO, Formula, equal, hat, rel
+from derive.stages.properties.statistics import in_data_alone, with_roots
+
+_REVERSED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+
+def explained(mark: Mark, link: Link, finding: Finding, known: Knowledge) -> Mark:
+    mark = replace(mark, counterexample=_counterexample(link, finding, known))
+    if link.relation in INEQUALITIES and finding.note != "wrong_end":
+        turned = _REVERSED.get(link.relation)
+        if turned and holds(link.left, turned, link.right, finding.points):
+            return replace(mark, slip="direction", correction=rel(link.left, turned, link.right))
+        return mark
+    if finding.note == "wrong_end":
+        name, bound = known.explicit(link.left, link.right) or ("", ZERO)
+        low, high = known.solution.maximisers[name]
+        return replace(mark, correction=Formula("rel", (low, hat(name), high), ("<=", "<=")))
+    slip = _slip(link, finding)
+    if slip:
+        mark = replace(mark, slip=slip.kind, slots={"was": slip.was, "right": slip.should_be})
+    correction = _correction(link, finding, slip, known)
+    return replace(mark, correction=correction and with_roots(correction))
+
+
+def _counterexample(link: Link, finding: Finding, known: Knowledge) -> Counterexample | None:
+    if not finding.verdict or not (point := finding.verdict.point):
+        return None
+    sides, model = (link.left, link.right), known.model
+    is_pair = finding.note.startswith("not_constant")
+    names = link.left.names | link.right.names
+    if link.kind is not Kind.PLAIN:
+        names |= {*model.constants}
+    uses_data = link.kind is not Kind.PLAIN or any(s.uses_data or hats_in(s) for s in sides)
+    shown = [*model.symbols, *[MULTIPLIER] * (MULTIPLIER in point.values)]
+    hatted = point.estimates.keys() if is_pair else hats_in(link.left) | hats_in(link.right)
+    return Counterexample(
+        {
+            name: tuple(point.data[name])
+            for name in model.columns
+            if uses_data or finding.is_equation
+        },
+        {name: point.values[name] for name in shown if name in names},
+        {name: point.estimates[name] for name in model.parameters if name in hatted},
+        finding.verdict.sides,
+    )
+
+
+def _slip(link: Link, finding: Finding) -> Slip | None:
+    points = finding.points[:4]
+    if not points:
+        return None
+    if finding.note.startswith("not_constant"):
+        varying, operation = list(points[0].estimates), finding.note.rpartition("_")[2]
+        return find_slip(
+            link.left,
+            link.right,
+            lambda a, b: roughly_equal(
+                change(a, varying, operation), change(b, varying, operation), points
+            ),
+        )
+    is_lone = link.left.op in ("sym", "hat") or link.kind is not Kind.PLAIN
+    both = finding.is_equation and not (is_lone and link.right != ZERO)
+
+    def is_true(left: Formula, right: Formula) -> bool:
+        return roughly_equal(left, right, points) and holds(left, "=", right, finding.points)
+
+    return find_slip(link.left, link.right, is_true, both)
+
+
+def _correction(
+    link: Link, finding: Finding, slip: Slip | None, known: Knowledge
+) -> Formula | None:
+    solution, left = known.solution, link.left
+    relation = "propto" if link.relation == "propto" else "="
+    explicit = known.explicit(left, link.right) if finding.is_equation else None
+    if slip and relation == "=" and not link.second.constant:
+        return equal(slip.left, slip.right)
+    if explicit and (estimator := in_data_alone(solution).get(explicit[0])):
+        return equal(hat(explicit[0]), with_hats(estimator, solution.unknowns))
+    if finding.is_equation:
+        names = known.involved(left, link.right)
+        if solution.equations and {*names} <= {*solution.unknowns}:
+            return solution.equations[0]
+        scores = [score for name, score in known.evidence.scores.items() if name in names]
+        is_regular = len(scores) == 1 and names[0] not in solution.irregular
+        return equal(written(scores[0]), ZERO) if is_regular else None
+    if kind_of(left) is Kind.PLAIN:
+        if link.kind is Kind.PLAIN or kind_of(link.chain.head) is Kind.PLAIN:
+            return None
+        left = link.chain.head
+    value = spelled_out(left, solution)
+    if not is_elementary(value) or finding.note == "wrong_support":
+        return None
+    tidy = value if value.op == "prod" else written(normal(value))
+    return equal(left, tidy)

@@ -1,0 +1,375 @@
+"""The grammar of workings: the engine's grammar, with statistics, calculus and named functions.
+
+Names are left as they are written; `meaning.py` says what they stand for. Besides the nodes of
+`notation/tree.py` the parser makes these:
+
+| op       | value                   | args                         | written               |
+| -------- | ----------------------- | ---------------------------- | --------------------- |
+| accent   | hat, bar, tilde, whole  | body                         | the mean, an estimate |
+| item     | stem                    | position                     | x_{n-1}               |
+| ranked   | stem                    | rank                         | x_(k)                 |
+| iterate  | 0 or 1                  | symbol                       | theta^(k+1)           |
+| use      | primes, has arguments   | name, arguments              | g''(theta)            |
+| over     | operator, index, closed | body, first, last, condition | sums, minima          |
+| slope    |                         | body, variables              | derivatives           |
+| where    |                         | body, equations              | an evaluation bar     |
+| limit    | up, down or to          | body, variable, target       |                       |
+| best     | max or min, the place   | body, variables              | arg max               |
+| matrix   | columns                 | entries                      | also a tuple          |
+| det      |                         | matrix                       |                       |
+"""
+
+from derive.checking.dots import DOTS, over, without_dots
+from derive.checking.matrices import matrix
+from derive.checking.symbols import SymbolParser
+from derive.errors import DeriveError
+from derive.notation.reading.operators import product_of
+from derive.notation.reading.primaries import BRACKETS
+from derive.notation.reading.sets import all_of
+from derive.notation.reading.tokens import THIN, Token
+from derive.notation.reading.vocabulary import RELATIONS
+from derive.notation.tree import ONE, TRUE, TWO, Formula, call, equal, node, num, sym
+
+_BIG = {r"\sum": "sum", r"\sumof": "sum", r"\prod": "prod", r"\median": "median", r"\mean": "mean"}
+_EXTREMES = {"min": "smallest", "max": "largest"}
+_ACCENTS = (r"\hat", r"\bar", r"\tilde", r"\whole", r"\dot", r"\ddot")
+_STARTERS = (*_BIG, *_ACCENTS, r"\partial", r"\nabla", r"\#", "#", r"\det", r"\arg", r"\lim")
+_SIGNS = ("+", "-", r"\pm", r"\mp")
+_APPROACHES = {r"\to": "to", r"\uparrow": "up", r"\downarrow": "down"}
+_HIGHEST_ORDER = 3
+
+
+class WorkingParser(SymbolParser):
+    def side(self) -> Formula:
+        formula = self.expression()
+        self.finish()
+        return formula
+
+    def expression(self) -> Formula:
+        formula = super().expression()
+        if formula.op != "add" or DOTS not in formula.args:
+            return formula
+        terms = without_dots(list(formula.args), "sum", "add")
+        return terms[0] if len(terms) == 1 else node("add", *terms)
+
+    def at_term_sign(self) -> bool:
+        after_dots = self.peek(-1).text == r"\dots" and self.starts_factor()
+        return self.at(*_SIGNS) or after_dots or (self.at(r"\dots") and self.peek().text in _SIGNS)
+
+    def term(self) -> Formula:
+        if self.at("+", "-") and self.peek().text == r"\dots":
+            self.advance()
+        if self.accept(r"\dots"):
+            return DOTS
+        if sign := self.accept(r"\pm", r"\mp"):
+            either = node("pm", self.product())
+            return either if sign.text == r"\pm" else node("neg", either)
+        return super().term()
+
+    def product(self) -> Formula:
+        formula = super().product()
+        if formula.op == "mul" and DOTS in formula.args:
+            formula = product_of(without_dots(list(formula.args), "prod", "mul"))
+        if self.accept(r"\evaluated"):
+            self.expect("_")
+            formula = node("where", formula, *self._script_items())
+        return formula
+
+    def _script_items(self) -> list[Formula]:
+        if not self.at("{"):
+            return [self.primary()]
+        items = self.listed()
+        return list(items[0].args) if items[0].op == "matrix" else items
+
+    def starts_factor(self) -> bool:
+        if self.at(r"\dots"):
+            return self.peek().text not in (*_SIGNS, ",", "")
+        return self.at(*_STARTERS) or super().starts_factor()
+
+    def divisor(self, top: Formula, slash: Token) -> Formula:
+        start = self.position
+        try:
+            whole = super().divisor(top, slash)
+            if whole.op != "mul" or all(f.op not in ("over", "slope") for f in whole.args[1:]):
+                return whole
+        except DeriveError as error:
+            if error.key != "reading.ambiguous_slash":
+                raise
+        self.position = start
+        factors = [self.signed_factor()]
+        while self.starts_factor() and self.choose(2):
+            factors.append(self.factor())
+        return product_of(factors)
+
+    def bare_argument(self, function: str) -> Formula:
+        if self.at("-"):
+            return self.term()
+        factors = [self.factor()]
+        while self._at_plain_factor() and factors[0].op not in ("call", "use", "over"):
+            if factors[0].op not in ("num", "const") and self.choose(2):
+                break
+            factors.append(self.factor())
+        if self.at("/") and self.choose(2):
+            self.advance()
+            return node("div", product_of(factors), self.factor())
+        return product_of(factors)
+
+    def _at_plain_factor(self) -> bool:
+        token = self.token
+        is_symbol = token.kind == "letter" and token.text not in ("e", "Gamma", "I")
+        return token.gap < THIN and (is_symbol or self.at(r"\hat", r"\bar"))
+
+    def postfix(self, base: Formula, start: Token) -> Formula:
+        if start.kind == "function" and base.is_call("log") and self.at("^", "!"):
+            if self.choose(2):  # ln(1 - p)^k is often meant as k ln(1 - p).
+                return call("log", super().postfix(base.args[0], start))
+        if base.op == "matrix" and self.at("^") and self.peek().text in (r"\top", "T"):
+            self.position += 2
+        if self.at("'") and start.text in BRACKETS:
+            return node("slope", base, *[TRUE] * self.primes())
+        return super().postfix(base, start)
+
+    def primary(self) -> Formula:
+        token = self.token
+        if derivative := self._derivative():
+            return derivative
+        if self.accept(r"\dots"):
+            return DOTS
+        if self.at(*_ACCENTS):
+            return self.accented()
+        if self.at(*_BIG) or (token.kind == "function" and token.text in _EXTREMES):
+            with self.nested():
+                return self._operator()
+        if self.at(r"\arg", r"\lim", r"\det", r"\nabla"):
+            with self.nested():
+                return self._calculus()
+        if self.accept(r"\#", "#") or (self.at("|", r"\lvert") and self.peek().text == r"\{"):
+            return self._count()
+        if (
+            self.at("(")
+            and self.holds(self.position, ",")
+            and not self.holds_condition(self.position)
+        ):
+            return matrix([[entry] for entry in self.listed()])
+        return super().primary()
+
+    def environment(self) -> Formula:
+        opener = self.token
+        if "matrix" not in self.text[opener.start : opener.end]:
+            return super().environment()
+        self.advance()
+        rows: list[list[Formula]] = []
+        while not self.at(r"\end"):
+            rows.append([self.expression()])
+            while self.accept("&"):
+                rows[-1].append(self.expression())
+            if not self.accept("\\\\"):
+                break
+        self.close(opener)
+        return matrix(rows)
+
+    def _count(self) -> Formula:
+        bar = self.accept("|", r"\lvert")
+        opener = self.advance()
+        if self.peek().text in (":", r"\mid", "|"):
+            self.position += 2
+        with self.nested():
+            condition = all_of(self.conditions())
+        self.close(opener, "" if opener.text in BRACKETS else r"\}")
+        if bar and not self.accept("|", r"\rvert"):
+            raise self.unexpected()
+        return over("sum", "", node("indicator", condition))
+
+    def _operator(self) -> Formula:
+        token = self.advance()
+        operator = _BIG.get(token.text) or _EXTREMES[token.text]
+        if token.text in _EXTREMES and (variables := self._parameters_below()):
+            return Formula("best", (self.product(), *variables), (token.text, False))
+        index, limits = self._limits()
+        takes_a_list = operator not in ("sum", "prod") or token.text == r"\sumof"
+        if takes_a_list and self.at(*BRACKETS) and not (self._is_raised() and self.choose(2)):
+            items = without_dots(self.listed(), operator)
+            if len(items) > 1:
+                return self.called(token, token.text, items) if token.text in _EXTREMES else DOTS
+            return items[0] if items[0].op == "over" else over(operator, index, items[0], *limits)
+        if not self.starts_factor() and operator == "median":
+            return over(operator, index, sym(self.scope.response))
+        start = self.position
+        body = self.term() if operator in ("sum", "prod") else self.factor()
+        return over(operator, index, body, *limits, closed=self.after(start) == self.position)
+
+    def _is_raised(self) -> bool:
+        return self.token_at(self.after(self.position)).text == "^"
+
+    def _parameters_below(self) -> list[Formula]:
+        """The parameters under a max, which then ranges over them and not over the sample."""
+        if not self.at("_"):
+            return []
+        stop = self.after(self.position + 1)
+        letters = [t.text for t in self.tokens[self.position : stop] if t.kind == "letter"]
+        found = [name for name in self.scope.parameters if self.scope.stem(name) in letters]
+        if found and not {"i", "j"} & {*letters}:
+            self.position = stop
+            return [sym(name) for name in found]
+        return []
+
+    def _limits(self) -> tuple[str, list[Formula]]:
+        index, limits = "", [TRUE, TRUE, TRUE]
+        while script := self.accept("_", "^"):
+            if script.text == "^":
+                upper = self._script_items()[0] if self.at("{") else self.argument()
+                limits[1] = upper.args[1] if upper.op == "rel" else upper
+            elif self.at("{"):
+                index = self._lower_limit(limits)
+            elif (lower := self.argument()).op == "sym":
+                index = lower.value
+            else:
+                limits[0] = lower
+        return index, limits
+
+    def _lower_limit(self, limits: list[Formula]) -> str:
+        opener, index = self.advance(), ""
+        if self.token.kind == "letter" and self.peek().text in ("}", ":", r"\mid"):
+            index = self.advance().text
+            self.accept(":", r"\mid")
+        elif not self.holds(self.position - 1, *RELATIONS, r"\in"):
+            limits[0] = self.expression()
+        for condition in self.conditions():
+            parts = condition.args
+            position = next(
+                (p for p in parts if p.op == "sym" and self.scope.is_index(p.value)), None
+            )
+            if position and condition.value == ("=",):
+                index, limits[0] = position.value, parts[1]
+            elif position and condition.value == ("<=", "<="):
+                index, limits[0], limits[1] = position.value, parts[0], parts[2]
+            elif position and condition.op == "member" and parts[1].op == "run":
+                index, limits[0], limits[1] = position.value, *parts[1].args
+            else:
+                index = position.value if position else index
+                limits[2] = all_of([limits[2], condition])
+        self.close(opener)
+        return index
+
+    def _calculus(self) -> Formula:
+        token = self.advance()
+        if token.text == r"\det":
+            return node("det", self.factor())
+        if token.text == r"\nabla":
+            second = self.accept("^") and self.argument() == TWO
+            self._parameters_below()
+            body, names = self.product(), list(map(sym, self.scope.parameters))
+            if second:
+                return matrix([[node("slope", body, a, b) for b in names] for a in names])
+            slopes = [node("slope", body, name) for name in names]
+            return matrix([[slope] for slope in slopes]) if len(slopes) > 1 else slopes[0]
+        if token.text == r"\arg":
+            if self.token.text not in _EXTREMES:
+                raise self.unexpected()
+            direction = self.advance().text
+            variables = self._parameters_below() or list(map(sym, self.scope.parameters))
+            return Formula("best", (self.expression(), *variables), (direction, True))
+        self.expect("_")
+        opener = self.advance()
+        variable = self.factor()
+        arrow = self.accept(*_APPROACHES)
+        if not arrow:
+            raise self.unexpected(r"\to")
+        target = self.expression()
+        self.close(opener, "}")
+        return Formula("limit", (self.expression(), variable, target), _APPROACHES[arrow.text])
+
+    def _derivative(self) -> Formula | None:
+        """d^2 body / du dv as a fraction or with a slash, or d_u; a missing body follows."""
+        start = self.position
+        stacked = self.at(r"\frac") and self.peek().text == "{"
+        if stacked:
+            below = self.after(start + 1) + 1
+        elif self.at(r"\partial") and self.peek().text == "_":
+            self.position += 2
+            variable = self.argument()
+            order = self.argument() if self.accept("^") else ONE
+            return node("slope", self._differentiated(), *[variable] * self._order(order))
+        elif self._is_differential(start):
+            below = next((k for k in self.level(start) if self.tokens[k].text in "/+-"), start) + 1
+        else:
+            return None
+        if not self._is_differential(start + 2 * stacked) or not self._is_differential(below):
+            return None
+        if not stacked and self.tokens[below - 1].text != "/":
+            return None
+        self.position += 1 + 2 * stacked
+        order = self._order(self.argument()) if self.accept("^") else 1
+        # The numerator is read alone, so that the slash after it is not taken for a division.
+        end = below - 1 - stacked
+        mark, self.tokens[end] = self.tokens[end], self.tokens[-1]
+        with self.nested():
+            body = self.expression() if self.position < end else None
+        self.tokens[end] = mark
+        if self.position != end:
+            raise self.unexpected()
+        self.position = below
+        variables = self._variables(order)
+        if stacked:
+            self.expect("}")
+        return node("slope", body or self._differentiated(), *variables)
+
+    def _is_differential(self, index: int) -> bool:
+        token, following = self.token_at(index), self.token_at(index + 1)
+        return token.text == r"\partial" or (token.text == "d" and following.text not in "_+-*)")
+
+    def _order(self, written: Formula) -> int:
+        if written.op != "num" or not 1 <= written.value <= _HIGHEST_ORDER:
+            raise DeriveError("checking.order", limit=_HIGHEST_ORDER)
+        return written.value
+
+    def _differentiated(self) -> Formula:
+        with self.nested():
+            start, body = self.position, self.term()
+            if self.at("+", "-") and self.after(start) != self.position and self.choose(2):
+                self.position = start
+                return self.expression()
+        return body
+
+    def _variables(self, order: int) -> list[Formula]:
+        """The square in d sigma^2 is part of the variable unless the order needs it."""
+        written: list[Formula] = []
+        while self._is_differential(self.position) and len(written) < order:
+            self.advance()
+            repeats = self._order(self.argument()) if self.accept("^") else 1
+            with self.nested():
+                base = self.variable()
+            written += [node("pow", base, self.argument()) if self.accept("^") else base] * repeats
+        if len(written) == order:
+            return written
+        spare = order - len(written)
+        for k, variable in enumerate(written):
+            if variable.op == "pow" and variable.args[1] in (num(spare + 1), num(2 * spare + 2)):
+                base = variable.args[0]
+                if variable.args[1] != num(spare + 1):
+                    base = node("pow", base, TWO)
+                return [*written[:k], *[base] * (spare + 1), *written[k + 1 :]]
+        raise DeriveError("checking.order", limit=_HIGHEST_ORDER)
+
+    def listed(self) -> list[Formula]:
+        """The items in a bracket. An item may be an equation, as in P(X = 2 | p = 0.5)."""
+        opener = self.advance()
+        outer, self.inside_bars = self.inside_bars, self._has_one_bar(self.position - 1)
+        items = []
+        while True:
+            item = self.expression()
+            items.append(equal(item, self.expression()) if self.accept("=") else item)
+            if self.at(":"):  # The range of the index, as in {x_i : i = 1, ..., n}.
+                self.position = self.partners.get(self.tokens.index(opener), self.position)
+            if self.accept(";", r"\mid", "|"):
+                items.append(self.DIVIDER)
+            elif not self.accept(",") and not (
+                self.at(r"\dots") or (item == DOTS and self.starts_factor())
+            ):
+                break
+        self.close(opener, "" if opener.text in BRACKETS else ")")
+        self.inside_bars = outer
+        return items
+
+    def _has_one_bar(self, opener: int) -> bool:
+        return sum(self.tokens[k].text == "|" for k in self.level(opener + 1)) == 1

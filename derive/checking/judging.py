@@ -1,0 +1,143 @@
+"""What kind of statement a link is, and so what it must satisfy."""
+
+from dataclasses import replace
+
+from derive.checking import cues
+from derive.checking.calculus import hats_in, logarithm
+from derive.checking.equations import equation, iteration
+from derive.checking.identities import identity, refuted, under, up_to_a_constant, with_support
+from derive.checking.inequalities import best_place, inequality, limit
+from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.marks import Status
+from derive.checking.trials import holds
+from derive.notation.tree import INFINITY, ZERO, Formula, walk
+
+_UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
+
+
+def judged(link: Link, known: Knowledge) -> Finding:
+    left, right, relation = link.left, link.right, link.relation
+    if "matrix" in (left.op, right.op):
+        return _entry_by_entry(link, known)
+    if left.op == "next":
+        return iteration(link, known)
+    if left.op == "limit":
+        body, variable, target = left.args
+        return limit(link.between(body, right), [(variable, target, left.value)], known)
+    if any(
+        part.op in ("best", "limit", "next", "matrix") for s in (left, right) for part in walk(s)
+    ):
+        return _UNCHECKED
+    if relation in INEQUALITIES:
+        return inequality(link, known)
+    if relation in ("to", "up", "down"):
+        return _arrow(link, known)
+    if relation == "propto" or link.first.constant or link.second.constant:
+        return up_to_a_constant(link, known)
+    if relation not in ("=", ":=", "~"):
+        return _UNCHECKED
+    finding = _equality(link, known)
+    is_numeric = any(part.op == "decimal" for side in (left, right) for part in walk(side))
+    if relation == "~" and not is_numeric and not finding.stands:
+        return Finding(Status.UNCHECKED, "approximate")
+    return finding
+
+
+def with_places(formula: Formula, known: Knowledge) -> Formula:
+    """An `arg max` that lies at the estimate is the estimate."""
+    return (best_place(formula, known) or formula) if formula.op == "best" else formula
+
+
+def entries(link: Link) -> list[Link]:
+    """A link between matrices or tuples, as links between their entries."""
+    left, right = link.left, link.right
+    if left.op != "matrix":
+        return [] if right.op == "matrix" else [link]
+    others = right.args if right.op == "matrix" else (right,) * len(left.args) * (right == ZERO)
+    if len(others) != len(left.args):
+        return []
+    return [link.between(a, b) for a, b in zip(left.args, others, strict=True)]
+
+
+def _entry_by_entry(link: Link, known: Knowledge) -> Finding:
+    if link.relation not in ("=", ":="):
+        return _UNCHECKED
+    findings = [judged(part, known) for part in entries(link)]
+    failure = next((f for f in findings if f.status is Status.FALSE), None)
+    doubt = next((f for f in findings if not f.stands or f.verdict), None)
+    return failure or doubt or (findings[0] if findings else _UNCHECKED)
+
+
+def _equality(link: Link, known: Knowledge) -> Finding:
+    left, right, chain = link.left, link.right, link.chain
+    if holds(left, "=", right, known.trials.anywhere):
+        if not hats_in(left) | hats_in(right) or not known.explicit(left, right):
+            return with_support(link, known)
+    if link.kind is Kind.PLAIN and not known.involved(left, right):
+        return _about_the_data(link, known)
+    if link.kind is Kind.PLAIN:
+        has_names = chain.is_definition or link.first.written.op == "use"
+        if has_names and not chain.has_zero and known.free(left) and known.free(right):
+            return identity(link, known)
+        return equation(link, known)
+    if link.kind is Kind.SLOPE and _is_set_to_zero(link, known):
+        return equation(link, known)
+    finding = identity(link, known)
+    if not finding.stands and link.kind is Kind.CURVATURE and right == ZERO:
+        at_the_estimate = equation(link, known)
+        return at_the_estimate if at_the_estimate.status is Status.CORRECT else finding
+    return finding
+
+
+def _is_set_to_zero(link: Link, known: Knowledge) -> bool:
+    kinds = (kind_of(link.left), kind_of(link.right))
+    if ZERO in (link.left, link.right) or (
+        kinds == (Kind.SLOPE, Kind.SLOPE) and link.chain.has_zero
+    ):
+        return True
+    is_tied = any(condition.value == ("=",) for condition in known.model.space)
+    return (
+        is_tied
+        and not known.involved(link.right)
+        and bool(link.right.names - {*known.model.symbols})
+    )
+
+
+def _about_the_data(link: Link, known: Knowledge) -> Finding:
+    """With no parameter in it, what is not an identity is an assumption, a figure, or false."""
+    left, right, words = link.left, link.right, link.chain.words
+    points = known.trials.anywhere
+    is_first = not link.chain.position
+    if is_first and words.lead_with(cues.SUPPOSING) and not words.lead_with(cues.GIVING):
+        return Finding(Status.CONDITION)
+    is_number = not right.names and not right.uses_data and all(p.op != "size" for p in walk(right))
+    if is_number and len({round(point.each(left)[0], 9) for point in points}) > 1:
+        if left.indexed or not left.names.isdisjoint(known.model.columns):
+            return Finding(Status.CONDITION)
+        if is_first or known.figures:
+            return Finding(Status.CONDITION, "figure")
+    for group in link.chain.surroundings().groups:
+        if holds(left, "=", right, under(points, group, known)):
+            return Finding(Status.CORRECT)
+    if is_first and (left.indexed or left.op == "at") and words.have(cues.OTHERWISE):
+        return Finding(Status.CONDITION)
+    return refuted(link, points, "not_an_identity")
+
+
+def _arrow(link: Link, known: Knowledge) -> Finding:
+    """It joins equal expressions, or says what one tends to."""
+    left, right = link.left, link.right
+    is_variable = not left.uses_data and link.kind is Kind.PLAIN and len(list(walk(left))) < 4
+    if is_variable and not link.chain.position and not {*known.free(left)} & {*known.free(right)}:
+        return Finding(Status.CONDITION)
+    if link.relation == "to" and holds(left, "=", right, known.trials.anywhere):
+        return Finding(Status.CORRECT)
+    approaches = list(link.chain.surroundings().approaches)
+    is_an_end = not known.involved(right) and (right == ZERO or INFINITY in walk(right))
+    if approaches or is_an_end or link.relation != "to":
+        return limit(link, approaches, known)
+    if holds(logarithm(left), "=", right, known.trials.anywhere):
+        return Finding(Status.CORRECT)
+    finding = identity(replace(link, relation="="), known)
+    is_another_quantity = kind_of(right) is not Kind.PLAIN or not known.involved(right)
+    return _UNCHECKED if not finding.stands and is_another_quantity else finding

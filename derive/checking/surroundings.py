@@ -1,0 +1,93 @@
+"""The conditions that stand next to a statement: `for theta < m`, `as sigma -> 0`."""
+
+from derive.checking import cues
+from derive.checking.clauses import Clause
+from derive.checking.document import Document
+from derive.checking.links import INEQUALITIES, Kind, Surroundings, kind_of
+from derive.errors import DeriveError, OutOfTime
+from derive.notation.tree import Formula, walk
+
+_REACH = 5
+_APPROACHES = ("to", "up", "down")
+_ABSTRACT = ("matrix", "best", "limit", "next")
+
+
+def surroundings_of(document: Document, k: int) -> Surroundings:
+    clauses = document.clauses
+    groups, approaches, unread = [], [], False
+    for step in (1, -1):
+        group: list[Formula] = []
+        has_ended = False
+        for at in range(k + step, k + step * _REACH, step):
+            if not 0 <= at < len(clauses) or clauses[at].sentence != clauses[k].sentence:
+                break
+            clause = clauses[at]
+            if not clause.relations:
+                continue
+            if len(clause.relations) == 1 and clause.relations[0] in _APPROACHES:
+                sides = plain_sides(document, clause)
+                if sides and not sides[0].uses_data:
+                    approaches.append((sides[0], sides[1], clause.relations[0]))
+                continue
+            has_ended = has_ended or not _is_condition(clause, document.words[at])
+            if has_ended:
+                continue
+            if condition := condition_of(document, clause):
+                group.append(condition)
+            elif _mentions_the_likelihood(document, clause):
+                has_ended = True
+            else:
+                unread = unread or (
+                    document.words[at].lead_with(cues.SUPPOSING)
+                    and not _is_an_index(document, clause)
+                )
+        groups += [tuple(group[:count]) for count in dict.fromkeys((len(group), 1)) if group]
+    return Surroundings(tuple(groups), tuple(approaches), unread)
+
+
+def _is_condition(clause: Clause, words: cues.Words) -> bool:
+    if clause.arrow or clause.fault:
+        return False
+    if clause.relations == ["="]:
+        return words.lead_with(cues.SUPPOSING) or words.lead_with(cues.CHOOSING)
+    return clause.relations == ["in"] or {*clause.relations} <= {*INEQUALITIES}
+
+
+def _is_an_index(document: Document, clause: Clause) -> bool:
+    names = [side[0].text for side in clause.sides if len(side) == 1]
+    return any(map(document.glossary.is_index, names))
+
+
+def _mentions_the_likelihood(document: Document, clause: Clause) -> bool:
+    written = document.written(clause.sides[0])
+    return bool(written and any(part.op in ("use", "slope") for part in walk(written)))
+
+
+def plain_sides(document: Document, clause: Clause) -> list[Formula]:
+    """The sides, if all can be read and are ordinary expressions."""
+    try:
+        sides = [document.readings(side, {})[0].value for side in clause.sides]
+    except OutOfTime:
+        raise
+    except DeriveError:
+        return []
+    is_plain = all(kind_of(side) is Kind.PLAIN and is_numeric(side) for side in sides)
+    return sides if is_plain else []
+
+
+def is_numeric(formula: Formula) -> bool:
+    return all(part.op not in _ABSTRACT for part in walk(formula))
+
+
+def condition_of(document: Document, clause: Clause) -> Formula | None:
+    if clause.relations != ["in"]:
+        sides = plain_sides(document, clause)
+        return Formula("rel", tuple(sides), tuple(clause.relations)) if sides else None
+    element = document.written(clause.sides[0])
+    try:
+        condition = element and document.membership(element, clause.sides[1])
+    except OutOfTime:
+        raise
+    except DeriveError:
+        return None
+    return condition if condition and is_numeric(condition) else None

@@ -1,0 +1,126 @@
+"""The points that statements are tried at, and the judge's answer there."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from derive.checking.evidence import Evidence, Sample
+from derive.checking.glossary import MULTIPLIER
+from derive.judge.verdict import Truth, Verdict, judge
+from derive.notation.tree import Formula, node, num, rel, sym, walk
+from derive.notation.tree import replace as swapped
+from derive.notation.value import Definition, Point
+
+# Estimates from a search, and derivatives by differences, are good to about eight digits.
+TOLERANCE = 2e-7
+
+
+class Trials:
+    def __init__(self, evidence: Evidence, multiplier_sign: int = 1) -> None:
+        self.model = model = evidence.solution.model
+        self.samples = samples = evidence.samples
+        self._multiplier = _multiplier(evidence, multiplier_sign)
+        self.everywhere = [self.point(s, values) for s in samples for values in s.inside]
+        self.anywhere = [
+            self.point(sample, values)
+            for k, sample in enumerate(samples)
+            for values in sample.inside[k % 2 :: 2][: 1 + (k < 3) + (len(samples) < 3)]
+        ]
+        self.at_estimate = [self.point(s, s.estimates) for s in samples if s.estimates]
+        self.interior = [p for p, s in zip(self.at_estimate, samples, strict=False) if not s.edge]
+        """The estimates at which the scores that can vanish do so."""
+        support = node("indicator", node("and", *model.support))
+        density = node("mul", model.density, support)
+        gated = {
+            "f": replace(model.functions["f"], body=density),
+            "L": replace(model.functions["L"], body=node("prod", model.indexed(density))),
+        }
+        self.outside = [self.point(s, values, gated) for s in samples for values in s.outside]
+        """Where the sample is impossible, and the likelihood is 0."""
+
+    def point(
+        self,
+        sample: Sample,
+        values: Mapping[str, float],
+        functions: Mapping[str, Definition] | None = None,
+    ) -> Point:
+        # A plain x stands for one observation.
+        first = {name: column[0] for name, column in sample.data.items()}
+        if self._multiplier and sample.estimates:
+            best = Point({**sample.constants, **sample.estimates}, sample.data)
+            first[MULTIPLIER] = best(self._multiplier)
+        return Point(
+            {**first, **sample.constants, **values},
+            sample.data,
+            sample.estimates or values,
+            functions or self.model.functions,
+        )
+
+
+def _multiplier(evidence: Evidence, sign: int) -> Formula | None:
+    """Lagrange's, for parameters that an equation ties."""
+    for condition in evidence.solution.model.space:
+        for name, score in evidence.scores.items():
+            if condition.value == ("=",) and name in condition.names:
+                tie = node("add", condition.args[0], node("neg", condition.args[1]))
+                return node(
+                    "div", node("mul", num(sign), score), node("derivative", tie, sym(name))
+                )
+    return None
+
+
+def compare(
+    left: Formula, relation: str, right: Formula, points: Iterable[Point], hasty: bool = True
+) -> Verdict:
+    """The judge's verdict, with ± taken both ways and decimals allowed their rounding."""
+    points = list(points)
+    parts = [part for side in (left, right) for part in walk(side)]
+    if any(part.op == "pm" for part in parts):
+        points += [replace(point, branch=-point.branch) for point in points]
+    verdict = judge(rel(left, relation, right), points, TOLERANCE, hasty)
+    if verdict.truth is Truth.FALSE and relation == "=":
+        decimals = [part for part in parts if part.op == "decimal"]
+        if decimals and all(_agrees_as_rounded(left, right, decimals, p) for p in points):
+            return Verdict(Truth.TRUE)
+    return verdict
+
+
+def holds(left: Formula, relation: str, right: Formula, points: Iterable[Point]) -> bool:
+    return compare(left, relation, right, points).truth is Truth.TRUE
+
+
+def roughly_equal(left: Formula, right: Formula, points: Sequence[Point]) -> bool:
+    """In floats alone, for sifting many guesses."""
+    tested = False
+    for point in points:
+        for a, b in zip(point.each(left), point.each(right), strict=True):
+            if a == a and b == b and not math.isclose(a, b, rel_tol=1e-6, abs_tol=0):
+                size = max(map(abs, _term_values(point, left) + _term_values(point, right)))
+                if not abs(a - b) <= 1e-7 * size < math.inf:
+                    return False
+            tested = tested or (a == a and b == b)
+    return tested
+
+
+def _term_values(point: Point, formula: Formula) -> list[float]:
+    terms = formula.args if formula.op == "add" else (formula,)
+    return [value for term in terms for value in point.each(term)[:1]]
+
+
+def meeting(points: Iterable[Point], conditions: Sequence[Formula]) -> list[Point]:
+    return [point for point in points if all(map(point.satisfies, conditions))]
+
+
+def _agrees_as_rounded(
+    left: Formula, right: Formula, decimals: Sequence[Formula], point: Point
+) -> bool:
+    difference = node("add", left, node("neg", right))
+    gap, allowed = point.each(difference)[0], 0.0
+    for decimal in decimals:
+        digits, _, power = decimal.value.partition("e")
+        stands_alone = any(side in (decimal, node("neg", decimal)) for side in (left, right))
+        if stands_alone or len(digits.replace(".", "").lstrip("0")) > 1:  # 0.5 n is exact.
+            half = 0.5 * 10.0 ** (int(power or 0) - len(digits.partition(".")[2]))
+            nudged = Formula("decimal", (), repr(float(decimal.value) + half))
+            allowed += abs(point.each(swapped(difference, {decimal: nudged}))[0] - gap)
+    return not abs(gap) > allowed * (1 + 1e-9)
