@@ -10,6 +10,7 @@ import numpy as np
 
 from derive.algebra.facts import comparisons
 from derive.algebra.interval import Sign
+from derive.algebra.layout import written
 from derive.errors import DeriveError, message
 from derive.fitting.accuracy import accurately
 from derive.fitting.climb import newton, polish
@@ -22,7 +23,8 @@ from derive.fitting.starts import starts
 from derive.fitting.summit import Summit, is_strict_maximum
 from derive.fitting.surface import EPSILON, Objective, Surface
 from derive.notation.text import to_text
-from derive.notation.tree import Formula
+from derive.notation.tree import Formula, node, walk
+from derive.stages.constraints import mentions
 from derive.steps import Certainty, Outcome, Solution
 
 # A formula gives way to a numerical result only if that is plainly higher.
@@ -48,7 +50,7 @@ class Estimate:
 
     @property
     def point(self) -> np.ndarray:
-        return _point(self.surface, self.summit.values)
+        return self.surface.point(self.summit.values)
 
 
 class Objectives:
@@ -59,7 +61,13 @@ class Objectives:
 
     @cached_property
     def whole(self) -> Objective:
-        return Objective.of(self.solution.model, self.solution.log_likelihood)
+        model = self.solution.model
+        # Pieces that a derivation joined into one formula cancel each other in floats.
+        joined = any(
+            p.op == "cases" and mentions(node("or", *p.args[1::2]), model.parameters)
+            for p in walk(model.density)
+        )
+        return Objective.of(model, None if joined else self.solution.log_likelihood)
 
     @cached_property
     def reduced(self) -> Objective:
@@ -106,7 +114,17 @@ def _best(objectives: Objectives, data: Data) -> Estimate:
         )
     if searched is None:
         raise _impossible(surface, data)
+    if solution.unknowns and not unmet and _solves(solution, sample, searched):
+        return Estimate(searched, method, surface)
     return Estimate(searched, Method.SEARCH, surface, unmet)
+
+
+def _solves(solution: Solution, sample: Sample, summit: Summit) -> bool:
+    """The derivation does hold here, although rounding spoilt its reduced form."""
+    if not summit.attained or summit.edges:
+        return False
+    found = accurately(solution.estimators, sample, summit.values)
+    return all(math.isclose(v, summit.values[name], rel_tol=1e-7) for name, v in found.items())
 
 
 def _by_equations(
@@ -127,7 +145,7 @@ def _by_equations(
         )
 
     found = replace(completed(found), rivals=tuple(map(completed, found.rivals)))
-    point = _point(surface, found.values)
+    point = surface.point(found.values)
     if found.limits or found.level:
         inside = (np.minimum(*surface.region.gaps(point[None])) >= 0).all()
         return found if inside else None, found.values
@@ -138,16 +156,12 @@ def _by_equations(
     return checked and replace(checked, rivals=found.rivals), values
 
 
-def _point(surface: Surface, values: Mapping[str, float]) -> np.ndarray:
-    return np.array([values[name] for name in surface.objective.names])
-
-
 def _checked(
     surface: Surface, values: dict[str, float], loglik: float | None = None
 ) -> Summit | None:
     """The values as a maximum, or as the limit on an open end. None if they are neither."""
     region, names = surface.region, surface.objective.names
-    given = _point(surface, values)
+    given = surface.point(values)
     if not np.isfinite(given).all():
         return None
     point = region.clipped(given[None])[0]
@@ -258,20 +272,28 @@ def _require_maximum(found: Estimate, solution: Solution) -> None:
     summit = found.summit
     if summit.limits:
         ways = [
-            message(
-                "fitting.tends", name=name, limit=f"{limit + 0.0:.6g}".replace("inf", "infinity")
-            )
-            for name, limit in summit.limits.items()
+            message("fitting.tends", name=name, limit=_limit(found, name)) for name in summit.limits
         ]
         raise DeriveError(
             "fitting.unbounded" if summit.unbounded else "fitting.not_attained",
             ways=message("fitting.and").join(ways),
             cause=_cause(found) + _local(summit),
         )
-    if summit.stalled or not summit.noise < 1 + 1e-9 * abs(summit.loglik) < math.inf:
-        raise DeriveError("fitting.stalled", values=_listing(summit), local=_local(summit))
+    if summit.stalled or not math.isfinite(summit.loglik):
+        cause = _cause(found) + _local(summit)
+        raise DeriveError("fitting.stalled", values=_listing(summit), cause=cause)
     if summit.level and not (solution.irregular or found.surface.objective.corners):
         raise DeriveError("fitting.level", listing=", ".join(summit.level), cause=_cause(found))
+
+
+def _limit(found: Estimate, name: str) -> str:
+    """An end that moves with other parameters is given as its formula."""
+    surface, limit = found.surface, found.summit.limits[name]
+    for side in surface.objective.chart.ranges.get(name, ()):
+        for end in (end.value for end in side if mentions(end.value, surface.objective.names)):
+            if math.isclose(surface.sample(end, found.summit.values), limit):
+                return to_text(written(end))
+    return f"{limit + 0.0:.6g}".replace("inf", "infinity")
 
 
 def _listing(summit: Summit) -> str:

@@ -107,34 +107,50 @@ def _highest(surface: Surface, points: np.ndarray, wary: bool) -> Summit | None:
     summits: list[Summit] = []
     for point in points:
         check_time()
-        if len(summits) > 0 and surface.cost <= _SCOUTING_ROWS:
-            best = max(summit.loglik for summit in summits)
+        best = max((summit.loglik for summit in summits), default=-math.inf)
+        careful = wary
+        if summits and surface.cost <= _SCOUTING_ROWS:
+            height = surface.heights(point[None])[0][0]
+            if abs(height - best) < 1e-3 and any(_joined(surface, point, s) for s in summits):
+                continue
             if is_strict_maximum(newton(surface, point[None]))[0] and not surface.objective.corners:
-                summits += filter(None, [_trusted(surface, settle(surface, point, wary=False))])
+                careful = False
+            elif len(summits) > 2 or not best - 1 < height < best - 1e-6:
                 continue
-            if len(summits) > 2 or not best - 1 < surface.heights(point[None])[0][0] < best - 1e-6:
-                continue
-        summits += filter(None, [_trusted(surface, settle(surface, point, wary))])
+        summits += filter(None, [_trusted(surface, settle(surface, point, careful), best)])
     if not summits:
         return None
     top, *others = sorted(summits, key=lambda s: -(s.loglik - s.noise - 1e-9 * s.stalled))
     rivals: list[Summit] = []
     for other in others:
-        if other.attained and not other.level and not any(_same(other, s) for s in (top, *rivals)):
+        if (
+            other.attained
+            and not other.level
+            and not any(_same(surface, other, s) for s in (top, *rivals))
+        ):
             rivals.append(other)
     return replace(top, rivals=tuple(rivals))
 
 
-def _same(first: Summit, second: Summit) -> bool:
+def _joined(surface: Surface, point: np.ndarray, summit: Summit) -> bool:
+    """The point is a small part of a standard error from the summit: only rounding parts them."""
+    top = surface.point(summit.values)
+    found = newton(surface, top[None])
+    units = np.where(found.bounded, np.minimum(*surface.region.gaps(top[None])), 1.0)
+    return bool((np.abs(point - top) < 0.01 * found.widths * units).all())
+
+
+def _same(surface: Surface, first: Summit, second: Summit) -> bool:
     pairs = ((value, second.values[name]) for name, value in first.values.items())
-    return abs(first.loglik - second.loglik) < _SAME_HEIGHT and all(
-        math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-9) for a, b in pairs
-    )
+    alike = all(math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-9) for a, b in pairs)
+    if alike and abs(first.loglik - second.loglik) < _SAME_HEIGHT + first.noise + second.noise:
+        return True
+    return _joined(surface, surface.point(first.values), second)
 
 
-def _trusted(surface: Surface, summit: Summit) -> Summit | None:
+def _trusted(surface: Surface, summit: Summit, best: float) -> Summit | None:
     """If rounding may have shaped it, climb on in many digits, or drop it if that is too slow."""
-    point = np.array([summit.values[name] for name in surface.objective.names])
+    point = surface.point(summit.values)
     probe = surface.thinned(_PROBE_ROWS)
     quick, exact = (s.heights(point[None]) for s in (probe, replace(probe, precise=True)))
     error = 0.0 if quick[0] == exact[0] else abs(float(np.sum(quick) - np.sum(exact)))
@@ -143,8 +159,12 @@ def _trusted(surface: Surface, summit: Summit) -> Summit | None:
         return summit
     if summit.limits and not summit.unbounded and summit.noise < 1e-8 and error < 1e-8:
         return summit
+    if summit.loglik + 100 * (summit.noise + error * surface.sample.size) < best - 1:
+        return None
     if precise := surface.in_many_digits():
         summit = settle(precise, point, wary=not summit.attained)
+        if summit.attained and summit.noise > 1:
+            return None
         return summit if summit.loglik > -math.inf else None
     return summit if error < 1e-4 * probe.sample.size or summit.unbounded else None
 

@@ -22,7 +22,7 @@ class _Guesses:
         others += [abs(value) for value in sample.constants.values() if value]
         self.scales = np.array(
             [1.0] * (4 + len(others))
-            + [scale**power for scale in own for power in (1, 1, -1, 2, -2)]
+            + [np.power(scale, power) for scale in own for power in (1, 1, -1, 2, -2)]
             + [top / scale for scale in others for top in (1, own[0])]
         )
 

@@ -9,7 +9,7 @@ from derive.fitting.climb import Newton, climb, polish, tolerance
 from derive.fitting.neighbours import better_neighbour, corners, simplex_search
 from derive.fitting.surface import EPSILON, Surface
 
-_ROUNDS = 25
+_ROUNDS, _PRECISE_ROUNDS = 25, 4
 _SINGULAR = 1e-11
 _VISIBLE_GAIN = 1e-3
 _FAR = 1e100
@@ -52,8 +52,8 @@ def settle(surface: Surface, point: np.ndarray, wary: bool = True) -> Summit:
         return _summit(surface, point)
     kinked = surface.objective.kinked
     heights = [-math.inf] * (len(point) + 1)
-    for _ in range(_ROUNDS):
-        (point,), (height,) = climb(surface, point[None], 400)
+    for _ in range(_PRECISE_ROUNDS if surface.precise else _ROUNDS):
+        (point,), (height,) = climb(surface, point[None], 50 if surface.precise else 400)
         if not math.isfinite(height):
             return _at_open_ends(surface, point, unbounded=height > 0)
         point, found = polish(surface, point)
@@ -158,6 +158,10 @@ def _level_ways(
         moving = np.abs(way) > 0.02 * long
         if position == 0 and (back or heights[2] > floor - 1e-6):
             continue
+        if forward and back and position > 1 and not surface.objective.corners:
+            # A climb may have leapt so far along a plain that its one slope is out of sight.
+            far = surface.heights(surface.region.moved(point[None], np.outer((200, -200), way)))[0]
+            forward, back = ~(np.isfinite(far) & (far < floor - 1))
         # Only between corners can the height be truly level on one side alone.
         if forward != back and (found.curvatures[0] != 0 or not surface.objective.corners):
             return np.sign(way) * moving * (1 if forward else -1), level

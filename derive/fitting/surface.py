@@ -196,6 +196,9 @@ class Surface:
         rows = _MOST_ROWS_IN_MANY_DIGITS * (1 if self.objective.needs_rows else 200)
         return replace(self, precise=True) if self.sample.rows <= rows else None
 
+    def point(self, values: Mapping[str, float]) -> np.ndarray:
+        return np.array([values[name] for name in self.objective.names])
+
     def named(self, point: np.ndarray) -> dict[str, float]:
         """With the held parameters, and those that an equation gives."""
         values = {name: float(value) for name, value in self.region.values(point[None]).items()}

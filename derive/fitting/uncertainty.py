@@ -23,6 +23,7 @@ from derive.steps import Solution
 
 _WELL_CONDITIONED = 1e-7
 _SINGULAR = 1e-13
+_LEVELLED = 0.01
 _GRID = 200
 
 
@@ -172,5 +173,7 @@ class _Profile:
                 outer = end + (inner - end) / 8
             if excess(outer) > 0:
                 return float(brentq(excess, inner, outer, xtol=1e-7 * abs(outer - inner) + 1e-300))
+            if abs(depths[outer] - depths[inner]) < _LEVELLED * -excess(outer):
+                break  # Further out, only rounding would make it fall.
             inner, distance = outer, 3 * distance
         return end
