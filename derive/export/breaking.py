@@ -9,6 +9,8 @@ from derive.notation.printing.printer import AT_FACTOR, AT_ITEM, AT_RELATION, AT
 
 _STRUCTURE = re.compile(r"\\[{}]|\\(?:left|right)(?=[|.])|[(\[{}\])\x01-\x04]")
 _STRETCHED = re.compile(r"\\left(?![A-Za-z])|\\right(?![A-Za-z])|\n")
+# A row should not end with a bracket that has only just opened.
+_STUB = re.compile(r"[(\[][^ ()\[\]{}]+ $")
 _COSTS = {AT_RELATION: 0, AT_TERM: 10, AT_FACTOR: 28, AT_ITEM: 35}
 _PER_BRACKET, _PER_ROW, _PER_OVERFLOW, _RAGGEDNESS = 30, 25, 1000, 12
 
@@ -39,6 +41,7 @@ def break_up(text: str, measure: Callable[[str], float], room: float, indent: fl
     edges = [0.0]
     for (start, _), (end, _) in pairwise(marks):
         edges.append(edges[-1] + measure(text[start:end]))
+    tolls = [0.0, *(_toll(text, at, depth) for at, depth in marks[1:-1])]
     best = [(0.0, 0)]
     for last in range(1, len(marks)):
         cheapest = (math.inf, 0)
@@ -46,11 +49,10 @@ def break_up(text: str, measure: Callable[[str], float], room: float, indent: fl
             slack = 1 - (edges[last] - edges[first] + (indent if first else 0)) / room
             if slack < 0 and first < last - 1:
                 break
-            at, depth = marks[first]
             cost = _RAGGEDNESS * slack**2 if slack >= 0 else -_PER_OVERFLOW * slack
-            if first:
-                cost += _PER_ROW + _COSTS[text[at]] + _PER_BRACKET * depth
-            cheapest = min(cheapest, (best[first][0] + cost, first))
+            cost += best[first][0] + tolls[first]
+            if cost <= cheapest[0]:
+                cheapest = (cost, first)
         best.append(cheapest)
     rows, last = [], len(marks) - 1
     while last:
@@ -58,6 +60,11 @@ def break_up(text: str, measure: Callable[[str], float], room: float, indent: fl
         rows.append(text[marks[first][0] : marks[last][0]])
         last = first
     return _with_fixed_brackets(rows[::-1])
+
+
+def _toll(text: str, at: int, depth: int) -> float:
+    leaves_stub = bool(_STUB.search(text, max(0, at - 16), at))
+    return _PER_ROW + _COSTS[text[at]] + _PER_BRACKET * (depth + 1.5 * leaves_stub)
 
 
 def _with_fixed_brackets(rows: list[str]) -> list[str]:

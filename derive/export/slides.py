@@ -13,7 +13,7 @@ from derive.steps import Layout
 
 # In ems, for `aspectratio=169` at 10pt.
 _FRAME, _LINE, _AROUND_DISPLAY, _BETWEEN_ROWS, _TABLE_ROW = 21.0, 1.25, 2.2, 0.35, 1.6
-_TALL = re.compile(r"\\frac|\\binom|\\sum|\\prod|\\bigg|\\sqrt|[{}]")
+_TALL = re.compile(r"\\frac|\\binom|\\sum|\\prod|\\bigg|\\right[])]\^|[{}]")
 
 
 class _Item(NamedTuple):
@@ -95,8 +95,8 @@ def _row_height(row: Row) -> float:
     for token in _TALL.findall(latex):
         if token in "{}":
             depth += 1 if token == "{" else -1
-        elif token != "\\sqrt":
-            own = 3.0 if token in ("\\sum", "\\prod") else 2.4
+        else:
+            own = 3.0 if token in ("\\sum", "\\prod") else 2.75 if token[-1] == "^" else 2.4
             tallest = max(tallest, own + 0.45 * depth)
     return tallest + _BETWEEN_ROWS
 

@@ -3,9 +3,10 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ DEFAULTS = Path(str(files("derive.templates")))
 TABLES = ("steps", "reasons", "labels")
 _MENTIONED = "mentioned formulas"  # no template can spell this name
 _SEPARATOR = "\0"
+_NUMBERED, _LONGEST_RUN = re.compile(r"(.+)_([0-9]+)"), 4
 _SLOT = re.compile(r"\{\{ (\w+) \}\}")
 
 
@@ -43,16 +45,36 @@ def _set_aside(context: jinja2.runtime.Context, value: Any) -> Any:
     return str(value).replace(_SEPARATOR, "")
 
 
-def _phrases(items: tuple[Any, ...]) -> list[list[Any]]:
-    """Neighbours in one set share its name: `a, b in R`."""
-    phrases: list[list[Any]] = []
-    for item in items:
-        last = phrases[-1][-1] if phrases else None
-        are_members = all(isinstance(f, Formula) and f.op == "member" for f in (last, item))
-        if last and are_members and last.args[1] == item.args[1]:
-            phrases[-1][-1:] = [last.args[0], ", ", item]
+def _runs(items: Sequence[Any]) -> Iterator[list[Any]]:
+    """Each item alone, but a long run of numbered symbols as its ends: `p_1, …, p_9`."""
+
+    def run_of(numbered: tuple[int, Any]) -> object:
+        place, item = numbered
+        match = isinstance(item, Formula) and item.op == "sym" and _NUMBERED.fullmatch(item.value)
+        return (match[1], int(match[2]) - place) if match else place
+
+    for _, group in groupby(enumerate(items), run_of):
+        run = [item for _, item in group]
+        if len(run) > _LONGEST_RUN:
+            yield [run[0], "…", run[-1]]
         else:
-            phrases.append([item])
+            yield from ([item] for item in run)
+
+
+def _phrases(items: tuple[Any, ...]) -> list[list[Any]]:
+    """Lists that take only commas. Neighbours in one set share its name: `a, b in R`."""
+
+    def set_of(item: Any) -> Formula | None:
+        return item.args[1] if isinstance(item, Formula) and item.op == "member" else None
+
+    phrases: list[list[Any]] = []
+    for shared, group in groupby(items, set_of):
+        run = list(group)
+        if shared is None:
+            phrases += _runs(run)
+        else:
+            names = [name for names in _runs([item.args[0] for item in run]) for name in names]
+            phrases.append([*names[:-1], run[-1]])
     return phrases
 
 
@@ -135,7 +157,7 @@ class Wording:
         for place, phrase in enumerate(phrases):
             if place:
                 text.append(", " if place < len(phrases) - 1 else f" {self.word('and')} ")
-            text += [part for item in phrase for part in self.text(item)]
+            text += [part for item in phrase for part in (", ", *self.text(item))][1:]
         return tuple(text)
 
     def label(self, key: str, /, **slots: Any) -> Text:

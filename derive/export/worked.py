@@ -79,7 +79,7 @@ class Worked:
     def document(self, composer: Composer, image_name: str, plot: "Plot | None") -> Document:
         parameters = tuple(map(sym, self.model.parameters))
         title = composer.words("labels", self.title_label, {"parameters": parameters})
-        steps = list(with_meanings(substeps_apart(self.steps), self.model))
+        steps = list(with_meanings(substeps_apart(self.steps), self.model, composer))
         sections = composer.sections(abbreviated(steps, self.model))
         if plot:
             picture = Picture(plot.caption, plot.image(image_name.rpartition(".")[2]), image_name)

@@ -74,7 +74,7 @@ def differentiate(
         "kinked": any(p.is_call("sign") for s in scores.values() for p in walk(s.whole)),
     }
     substeps: tuple[Step, ...] = ()
-    if working and len(terms(log_likelihood)) > 1:
+    if len(working) > len(lines):
         # Their total is checked at every point, and the derivation stands without them.
         with suppress(Unverified):
             each = Step(Stage.SCORE, "each_term", {}, tuple(working))

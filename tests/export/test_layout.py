@@ -9,12 +9,13 @@ from printing import overflows, pdflatex, random_formula
 from derive.export.breaking import break_up
 from derive.export.measure import columns
 from derive.export.plain import WIDTH
+from derive.export.wording import load_wording
 from derive.export.worked import Worked
 from derive.model.model import Model
 from derive.notation.printing.printer import unmarked
-from derive.notation.reading import read_formula
+from derive.notation.reading import read_conditions, read_formula
 from derive.notation.style import Style
-from derive.notation.text import TextPrinter
+from derive.notation.text import TextPrinter, to_text
 from derive.notation.tree import ONE, ZERO, call, equal, hat, node, num, obs, sym
 from derive.notation.value import Point
 from derive.steps import Layout, Line, Stage, Step
@@ -134,7 +135,18 @@ def test_centred_sums_get_their_usual_names():
     x, y = (node("add", obs(c), node("neg", node("mean", obs(c)))) for c in "xy")
     ratio = node("div", node("sum", node("mul", x, y)), node("sum", node("pow", x, num(2))))
     text = worked(*(Line(equal(node("mul", num(k), sym("mu")), ratio)) for k in range(2, 8)))
-    assert "S_xy/S_xx,\n\nwhere S_xy = ∑ (xᵢ − x̄)(yᵢ − ȳ) and S_xx =" in text.to_text()
+    assert "S_xy/S_xx,\n\nwhere S_xy = ∑ (xᵢ − x̄)(yᵢ − y\u0304) and S_xx =" in text.to_text()
+
+
+def test_a_long_run_of_numbered_names_keeps_its_ends():
+    def listed(items):
+        return "".join(p if isinstance(p, str) else to_text(p) for p in load_wording().text(items))
+
+    names = (*(sym(f"b_{k}") for k in (0, 1, 2, 3, 4, 6)), sym("sigma"))
+    assert listed(names) == "b₀, …, b₄, b₆ and σ"
+    assert listed(names[1:]) == "b₁, b₂, b₃, b₄, b₆ and σ"
+    ranges = read_conditions(", ".join(rf"b_{k} \in \mathbb{{R}}" for k in range(6)) + ", s > 0")
+    assert listed(tuple(ranges)) == "b₀, …, b₅ ∈ ℝ and s > 0"
 
 
 def test_a_fraction_has_one_storey():
