@@ -29,7 +29,7 @@ def build_model(
     likelihood: bool = False,
 ) -> Model:
     """`problem` is text, a name from the catalogue, or a SymPy expression or random variable."""
-    draft = draft_model(read_statement(problem, where), params, var)
+    draft = draft_model(read_statement(problem, where, (params, var)), params, var)
     if not draft.model.parameters:
         raise DeriveError("model.no_parameter", name=draft.model.responses[0])
     found = _find(draft, likelihood)
@@ -80,7 +80,7 @@ def _with_ranges(found: Finding) -> Model:
     added: list[Formula] = []
     remarks: list[Remark] = []
     for name in found.trials.names:
-        conditions = RangeFinder(found, name).conditions()
+        conditions = RangeFinder(found, name, is_stated=name in stated).conditions()
         added += conditions
         if conditions and name in stated:
             remarks.append(Remark("narrowed", {"symbol": sym(name), "range": tuple(conditions)}))

@@ -11,15 +11,16 @@ from derive.model.habits import (
     with_definitions,
     with_letters_as_symbols,
     without_index,
+    without_vectors,
 )
 from derive.model.model import Model, Remark
-from derive.model.pieces import negation, separate
+from derive.model.pieces import separate
 from derive.model.roles import assign_roles, merged, stem
 from derive.notation.reading import read_names, read_problem
 from derive.notation.reading.limits import MOST_SYMBOLS
 from derive.notation.reading.parser import Parser
 from derive.notation.reading.problem import Statement
-from derive.notation.reading.sets import all_of, conjuncts
+from derive.notation.reading.sets import all_of, conjuncts, negation
 from derive.notation.text import to_text
 from derive.notation.tree import TRUE, ZERO, Formula, links, names_in_order, pairs, rel, rewrite
 from derive.notation.value import Point
@@ -37,20 +38,29 @@ class Draft(NamedTuple):
     """The header is a probability, P(X = x)."""
 
 
-def read_statement(problem: Any, where: str | None = None) -> Statement:
+def read_statement(
+    problem: Any, where: str | None = None, named: Iterable[Names] = ()
+) -> Statement:
+    """`named` holds the names that the options give. They are symbols, wherever they stand."""
+    parser = Parser(where or "")
+    conditions, known = parser.only_conditions(), tuple(parser.declared_known)
     if isinstance(problem, str):
-        statement = read_problem(catalogue.expand(problem))
+        symbols = names_in_order(*conditions) + [n for each in named for n in _spelled(each)]
+        statement = read_problem(catalogue.expand(problem), set(map(stem, symbols)))
     else:
         from derive.model.from_sympy import statement_of
 
         statement = statement_of(problem)
-    if not where:
-        return statement
-    parser = Parser(where)
-    conditions, known = parser.only_conditions(), tuple(parser.declared_known)
-    return replace(
-        statement, conditions=statement.conditions + conditions, known=statement.known + known
-    )
+    conditions, known = statement.conditions + conditions, statement.known + known
+    return without_vectors(replace(statement, conditions=conditions, known=known))
+
+
+def _spelled(names: Names) -> tuple[str, ...]:
+    """A name that cannot be read yet may be one of the problem's own, spelled as in Python."""
+    try:
+        return read_names(_items(names))
+    except DeriveError:
+        return ()
 
 
 def draft_model(

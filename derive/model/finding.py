@@ -72,6 +72,7 @@ class Finding:
         moved = {name: value for name, value in values.items() if value != self.values[name]}
         return DeriveError(
             key,
+            formula=" ".join(to_text(self.model.density).split()),
             support=conditions_text(self.model.support),
             total=f"{self.total.value:.{digits}g}",
             values=values_text(self.values),

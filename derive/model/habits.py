@@ -1,6 +1,6 @@
 """Habits of writing that change what a symbol stands for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace as changed
 from functools import partial
 
@@ -10,6 +10,7 @@ from derive.model.roles import listing, merged, stem
 from derive.notation.reading.limits import LONGEST_TEXT
 from derive.notation.reading.operators import constant_value, is_too_large
 from derive.notation.reading.problem import Statement, name_of
+from derive.notation.text import to_text
 from derive.notation.tree import (
     INFINITY,
     ONE,
@@ -35,7 +36,7 @@ def _mapped(statement: Statement, change: Callable[[Formula], Formula]) -> State
     return changed(statement, forms=forms, conditions=conditions)
 
 
-def _renamed(statement: Statement, table: dict[str, str]) -> Statement:
+def _renamed(statement: Statement, table: Mapping[str, tuple[str, ...]]) -> Statement:
     return changed(statement, headers=tuple(h.renamed(table) for h in statement.headers))
 
 
@@ -86,7 +87,20 @@ def without_index(statement: Statement) -> Statement:
     kept = tuple(condition for condition in statement.conditions if "i" not in condition.names)
     table = {sym(old): sym(new) for old, new in indexed.items()}
     statement = _mapped(changed(statement, conditions=kept), partial(replace, table=table))
-    return _renamed(statement, indexed)
+    return _renamed(statement, {old: (new,) for old, new in indexed.items()})
+
+
+def without_vectors(statement: Statement) -> Statement:
+    """After "theta = (mu, sigma)", a header that lists theta lists those."""
+    for condition in statement.conditions:
+        if condition.value == ("=",) and condition.args[1].op == "set":
+            vector, *names = map(name_of, (condition.args[0], *condition.args[1].args))
+            if not vector or not all(names) or vector in names_in_order(*statement.forms):
+                raise DeriveError("model.vector", name=to_text(condition.args[0]))
+            rest = tuple(other for other in statement.conditions if other is not condition)
+            table = {vector: tuple(filter(None, names))}
+            statement = _renamed(changed(statement, conditions=rest), table)
+    return statement
 
 
 def with_definitions(
@@ -115,7 +129,7 @@ def with_definitions(
         definitions.append(definition)
         table = {left: value} | ({left.args[0]: call("sqrt", value)} if left.args else {})
         statement = _mapped(changed(statement, conditions=rest), partial(replace, table=table))
-        statement = _renamed(statement, {name: ""})
+        statement = _renamed(statement, {name: ()})
         if not _is_within_limits((*statement.forms, *statement.conditions)):
             raise DeriveError("model.definition_too_large", name=name)
     return statement, tuple(definitions)

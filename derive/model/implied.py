@@ -108,7 +108,7 @@ def _whole_numbers(model: Model) -> list[str]:
         for end in part.args
     ]
     for part in walk(model.density):
-        if part.is_call("factorial", "binomial") and part.args[0].names.isdisjoint(model.responses):
+        if _counts_from_known(part, model):
             found += part.args
     plain = [
         coefficient_and_rest(term)[1]
@@ -118,6 +118,12 @@ def _whole_numbers(model: Model) -> list[str]:
     ]
     names = names_in_order(*(term for term in plain if term.op == "sym"))
     return [name for name in names if name not in model.responses]
+
+
+def _counts_from_known(part: Formula, model: Model) -> bool:
+    """A factorial or a binomial coefficient of no response, but not a series' binom(-r, x)."""
+    is_count = part.is_call("factorial", "binomial") and part.args[0].op != "neg"
+    return is_count and part.args[0].names.isdisjoint(model.responses)
 
 
 def _needs(model: Model) -> Iterator[tuple[Formula, bool]]:
@@ -138,7 +144,7 @@ def _needs(model: Model) -> Iterator[tuple[Formula, bool]]:
             continue
         if part.is_call("binomial") and part.names.isdisjoint(model.responses):
             yield subtract(*map(normal, part.args)), False
-        elif part.is_call("binomial") and part.args[0].names.isdisjoint(model.responses):
+        elif part.is_call("binomial") and _counts_from_known(part, model):
             yield normal(part.args[0]), False
         elif part.is_call("sqrt", "log", "gamma") or (part.op == "pow" and part.args[1].names):
             inner = part.args[0]

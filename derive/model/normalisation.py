@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from derive.algebra.normal import normal, substitute
 from derive.deadline import check_time
 from derive.errors import DeriveError
 from derive.model.finding import Finding, Kind, conditions_text
@@ -15,7 +16,7 @@ from derive.model.supports import Option, support_options
 from derive.model.totals import Totals
 from derive.model.trials import Trials
 from derive.notation.reading.sets import NATURALS
-from derive.notation.tree import ONE, REALS, ZERO, Formula, node, sym
+from derive.notation.tree import ONE, REALS, ZERO, Formula, node, num, sym
 from derive.notation.tree import replace as swapped
 from derive.notation.value import Point
 
@@ -32,9 +33,17 @@ def find_density(model: Model, counted: bool, likelihood: bool) -> Finding:
     trials = Trials(model)
     tried: list[Finding] = []
     for options in groups:
-        found = _first_fit(model, options, trials, tried, counted)
+        found = _first_fit(model, options, trials, trials.starts(), tried, counted)
         if found := found or _censored(model, options, trials):
             return found
+    # At extreme values a wrong support can come near a total of 1, so they are the last resort.
+    also_tried: list[Finding] = []
+    for options in groups if len(model.responses) == 1 else ():
+        found = _first_fit(model, options, trials, trials.starts(extreme=True), also_tried, counted)
+        if found and not next(_changes(found, tolerance=1e-6), None):
+            return found
+    if not any(found.total.has_mass for found in tried):
+        tried += also_tried
     if not tried:
         raise DeriveError("model.empty_space", conditions=conditions_text(trials.facts.conditions))
     return _without_total_one(tried, any(() in options for options in groups), likelihood)
@@ -52,15 +61,21 @@ def _without_naturals(model: Model) -> Model:
 
 
 def _first_fit(
-    model: Model, options: list[Option], trials: Trials, tried: list[Finding], counted: bool
+    model: Model,
+    options: list[Option],
+    trials: Trials,
+    starts: Iterator[dict[str, float]],
+    tried: list[Finding],
+    counted: bool,
 ) -> Finding | None:
     models = [with_conditions(model, list(option)) for option in options]
     totals = [Totals(model.density, model.responses, each.support) for each in models]
     several = len(model.responses) > 1
-    for values in islice(trials.starts(), _STARTS_FOR_SEVERAL if several else None):
+    for start in islice(starts, _STARTS_FOR_SEVERAL if several else None):
         fits = []
         for option, whole, total in zip(options, models, totals, strict=True):
             check_time()
+            values = _with_whole_ends(start, option, trials)
             found = Finding(whole, total, trials, values, total(values))
             if not (found.total.equals(1) and _holds_in_each_group(found)):
                 tried.append(found)
@@ -70,10 +85,17 @@ def _first_fit(
                 break  # Whatever else fits is a part of it, or a sum that comes near the integral.
         if fits:
             best = _one_of([f for f in fits if f.totals.discrete and counted] or fits)
-            doubts = (f.values for f in tried if f.totals is best.totals and f.total.has_mass)
+            same = (f for f in tried if f.model.support == best.model.support)
+            doubts = (f.values for f in same if f.total.has_mass)
             best = replace(best, doubts=tuple(doubts))
             return best if options == [()] else _with_what_it_implies(best)
     return None
+
+
+def _with_whole_ends(values: dict[str, float], option: Option, trials: Trials) -> dict[str, float]:
+    ends = (c.args[1].names for c in option if c.op == "member")
+    whole = {n: 5.0 for names in ends for n in names if n in values and values[n] % 1}
+    return values | whole if whole and trials.allows(values | whole) else values
 
 
 def _indicators(model: Model) -> list[str]:
@@ -114,18 +136,23 @@ def _ends(found: Finding) -> tuple[float, float]:
 
 
 def _one_of(fits: list[Finding]) -> Finding:
-    """Supports that differ only where there is no mass are the same support."""
+    """A support inside another differs only where there is no mass, or picks out whole numbers."""
     best = fits[0]
     for other in fits[1:]:
         (low, high), inner = _ends(best), _ends(other)
-        nested = low <= inner[0] and inner[1] <= high
-        if other.totals.discrete != best.totals.discrete or not nested:
+        if not low <= inner[0] <= inner[1] <= high:
             choices = "; ".join(conditions_text(f.model.support) for f in fits)
             raise DeriveError("model.several_supports", choices=choices)
-        at_start = Point({**best.values, best.model.responses[0]: low})(best.model.density)
-        if best.totals.discrete and at_start == 0:
+        if best.totals.discrete and other.totals.discrete and _vanishes_at(best.model, low):
             best = other
     return best
+
+
+def _vanishes_at(model: Model, value: float) -> bool:
+    """Whatever the parameters are."""
+    if not math.isfinite(value):
+        return False
+    return substitute(normal(model.density), {sym(model.responses[0]): num(int(value))}) == ZERO
 
 
 def _with_what_it_implies(found: Finding) -> Finding:
@@ -140,7 +167,7 @@ def _with_what_it_implies(found: Finding) -> Finding:
     return found
 
 
-def _changes(found: Finding) -> Iterator[tuple[dict[str, float], Total]]:
+def _changes(found: Finding, tolerance: float = 0.0) -> Iterator[tuple[dict[str, float], Total]]:
     """The totals that differ from the one found, a little way off in an estimated parameter."""
     for name in found.model.parameters:
         value = found.values[name]
@@ -148,7 +175,9 @@ def _changes(found: Finding) -> Iterator[tuple[dict[str, float], Total]]:
         for other in (value + 1, value - 1) if sym(name) in found.trials.facts.integers else nearby:
             values = found.trials.moved(found.values, name, other)
             if values and (total := found.checked_total(values)).valid and total.settled:
-                if not total.equals(found.total.value):
+                if not total._replace(tolerance=tolerance or total.tolerance).equals(
+                    found.total.value
+                ):
                     yield values, total
                 break
 
@@ -156,8 +185,8 @@ def _changes(found: Finding) -> Iterator[tuple[dict[str, float], Total]]:
 def _without_total_one(tried: list[Finding], support_given: bool, likelihood: bool) -> Finding:
     if support_given:
         # The other option reads the range as whole numbers, which only a total of 1 justifies.
-        first = next((f for f in tried if f.total.valid), tried[0])
-        tried = [f for f in tried if f.totals is first.totals]
+        first = next((f for f in tried if f.total.has_mass), tried[0])
+        tried = [f for f in tried if f.model.support == first.model.support]
     valid = [f for f in tried if f.total.has_mass]
     widest = min(valid, key=_narrowness, default=tried[0])
     for found in (f for f in valid if f.total.settled and f.totals is widest.totals):

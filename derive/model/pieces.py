@@ -1,13 +1,20 @@
 """Indicators and case splits: what belongs to the support, and what stays in the density."""
 
-import itertools
 from collections.abc import Sequence
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from derive.algebra.normal import normal
 from derive.errors import DeriveError
-from derive.notation.reading.operators import constant_value, product_of
-from derive.notation.reading.sets import MINUS_INFINITY, all_of, any_of, conjuncts, interval
+from derive.notation.reading.operators import above_zero, constant_value, product_of
+from derive.notation.reading.sets import (
+    MINUS_INFINITY,
+    all_of,
+    any_of,
+    conjuncts,
+    interval,
+    negation,
+)
 from derive.notation.text import to_text
 from derive.notation.tree import (
     INFINITY,
@@ -20,10 +27,10 @@ from derive.notation.tree import (
     num,
     pairs,
     rel,
+    replace,
     sym,
 )
 
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _LONGEST_LISTED_RUN = 100
 
@@ -79,6 +86,10 @@ def separate(density: Formula, columns: Sequence[str]) -> tuple[Formula, list[Fo
 def _without_indicators(formula: Formula) -> tuple[Formula, list[Formula]]:
     if formula.op == "indicator":
         return ONE, list(conjuncts(formula.args[0]))
+    base = formula.args[0] if formula.op == "pow" or formula.is_call("sqrt") else formula
+    if base.is_call("max") and len(base.args) == 2 and ZERO in base.args:
+        inner = base.args[base.args[0] == ZERO]
+        return replace(formula, {base: inner}), [above_zero(inner, ">")]
     if formula.op in ("div", "neg"):
         top, conditions = _without_indicators(formula.args[0])
         return formula.with_args((top, *formula.args[1:])), conditions
@@ -107,7 +118,9 @@ def _rows(density: Formula) -> list[Row]:
     names = sorted(frozenset.intersection(*(condition.names for _, condition in rows)))
     for name in names:
         spans = [span_of(condition, name) for _, condition in rows]
-        if all(a and b and _before(a, b) for a, b in itertools.pairwise(spans)):
+        in_order = all(a and b and _before(a, b) for a, b in pairwise(spans))
+        apart = (a and b and (_before(a, b) or _before(b, a)) for a, b in combinations(spans, 2))
+        if in_order or all(apart):
             return rows
     return []
 
@@ -144,23 +157,6 @@ def _before(first: Span, second: Span) -> bool:
     distance = _distance(first.high, second.low)
     touching = first.high_closed and second.low_closed and first.low == first.high
     return distance is not None and (distance > 0 or (distance == 0 and not touching))
-
-
-def negation(condition: Formula) -> Formula:
-    if condition.op == "and":
-        return any_of([negation(part) for part in condition.args])
-    if condition.op == "or":
-        return all_of([negation(part) for part in condition.args])
-    if condition.op == "rel":
-        return any_of([rel(a, _OPPOSITE[op], b) for a, op, b in links(condition)])
-    element, members = condition.args
-    if members.op == "set":
-        return all_of([rel(element, "!=", item) for item in members.args])
-    if members.op == "reals":
-        raise DeriveError("model.overlapping_pieces", condition=to_text(condition))
-    first, last = members.args
-    beyond = [rel(element, "<", first), rel(element, ">", last)]
-    return any_of(beyond[: 1 if last == INFINITY else 2])
 
 
 def _exclusive(rows: list[Row], name: str) -> list[Row]:

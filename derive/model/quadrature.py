@@ -28,7 +28,7 @@ USUAL = Effort((8, 16, 32, 64), 1e-3, 2e-4)
 CAREFUL = Effort((32, 64, 128), 1e-5, 2e-4)
 
 _NEGLIGIBLE = 2e-5
-_ROUNDING = 1e-9
+_ROUNDING, _ENDLESS = 1e-9, 1e6
 _REACH = {True: 3.25, False: 4.0}
 """How far the rule's own variable goes, for a finite and for an infinite interval."""
 _FIRST_TERMS, _MOST_TERMS = 48, 2000
@@ -51,7 +51,7 @@ class Total(NamedTuple):
 
     @property
     def diverges(self) -> bool:
-        return self.valid and not self.settled and self.value > 1e6
+        return self.valid and not self.settled and self.value > _ENDLESS
 
 
 INVALID = Total(math.nan, False, False)
@@ -64,6 +64,14 @@ def together(parts: Iterable[Total]) -> Total:
             return INVALID
         value, settled = value + part.value, settled and part.settled
     return Total(value, settled)
+
+
+def multiplied(parts: list[Total]) -> Total:
+    if not all(part.valid for part in parts):
+        return INVALID
+    if any(part.diverges for part in parts):
+        return Total(math.inf, False)
+    return Total(math.prod(part.value for part in parts), all(part.settled for part in parts))
 
 
 @cache
@@ -126,6 +134,11 @@ def _added(terms: list[float], per_unit: int, open_start: bool) -> Total:
                 edges.append(min(before, after))
         edges = [edge for edge in edges if edge < math.inf] or [math.inf]
         value = sum(term for term in terms if term < math.inf)
+    if open_start and len(terms) > 2 and value > 2:
+        # The weights grow by this much at each node, so the mass per decade is not falling.
+        growth = 0.999 * math.exp(1 / per_unit)
+        if any(math.inf > a > growth * b > 1e-3 for a, b in (terms[:2], terms[:-3:-1])):
+            return Total(max(value, 10 * _ENDLESS), False)
     return Total(value, max(edges, default=0) * per_unit <= 10 * _NEGLIGIBLE * max(value, 1e-3))
 
 

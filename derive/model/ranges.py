@@ -44,7 +44,9 @@ def exact(value: float) -> Formula:
 
 
 class RangeFinder:
-    def __init__(self, found: Finding, name: str) -> None:
+    def __init__(self, found: Finding, name: str, is_stated: bool) -> None:
+        """A range that the user has stated is cut only where the formula stops being a density."""
+        self.is_stated = is_stated
         self.found, self.name, self.variable = found, name, sym(name)
         self.model, self.facts = found.model, found.trials.facts
         self.span = self.facts.interval(self.variable)
@@ -78,6 +80,10 @@ class RangeFinder:
         is_known = total.settled or total.diverges or not at_cut
         return is_known and self.found.agrees(total, values)
 
+    def _is_negative_at(self, value: float) -> bool:
+        values = self.found.trials.moved(self.found.values, self.name, value)
+        return values is not None and not self.found.total_at(values).valid
+
     def _end(
         self, cuts: list[float], direction: int, holes: list[float]
     ) -> tuple[float | None, bool]:
@@ -86,27 +92,30 @@ class RangeFinder:
         inside = self.start
         for cut, beyond in zip(cuts, [*cuts[1:], limit], strict=False):
             probe = cut + (beyond - cut) * 0.47 if math.isfinite(beyond) else cut + 1.37 * direction
-            if self._may_turn_negative and self.works(cut - direction * _JUST / 10) is False:
-                return self._edge(inside, cut), True
-            if cut == 0 and direction < 0 and self._is_even and self.works(cut, True) is False:
-                return cut, False
+            if self._may_turn_negative and self._is_negative_at(cut - direction * _JUST / 10):
+                return self._edge(inside, cut)
+            if cut == 0 and direction < 0 and not self.is_stated:
+                if self._is_in_bessel:
+                    return cut, bool(self.works(cut, at_cut=True))
+                if self._is_even and self.works(cut, at_cut=True) is False:
+                    return cut, False
             if self.works(probe) is False:
                 closed = bool(self.works(cut, at_cut=True))
                 if closed and self._may_turn_negative and self.works(cut + direction * _JUST):
-                    return self._edge(cut, probe), True
+                    return self._edge(cut, probe)
                 # Known quantities are kept off the ends, where a density is often degenerate.
                 return cut, closed and self.name in self.model.parameters
-            if self._may_be_singular(cut) and self.works(cut, at_cut=True) is False:
+            may_be_hole = self._may_be_singular(cut) or (cut == 0 and self._vanishes_at_zero)
+            if may_be_hole and self.works(cut, at_cut=True) is False:
                 holes.append(cut)
             inside = probe
         if self._may_turn_negative:
             far = limit - direction * _JUST / 10 if math.isfinite(limit) else direction * _FAR_OFF
-            values = self.found.trials.moved(self.found.values, self.name, far)
-            if values and not self.found.total_at(values).valid:
-                return self._edge(inside, far), True
+            if self._is_negative_at(far):
+                return self._edge(inside, far)
         return None, False
 
-    def _edge(self, good: float, bad: float) -> float:
+    def _edge(self, good: float, bad: float) -> tuple[float, bool]:
         """An end that no part of the formula points to. It has to be a simple fraction."""
         for _ in range(16):
             middle = (good + bad) / 2
@@ -114,7 +123,7 @@ class RangeFinder:
         edge = float(Fraction(good).limit_denominator(12))
         if abs(edge - good) > 3e-3 * max(1, abs(edge)):
             raise DeriveError("model.no_range", name=self.name, edge=f"{good:.3g}")
-        return edge
+        return edge, bool(self.works(edge))
 
     def _may_be_singular(self, value: float) -> bool:
         """Some part that is free of the responses is infinite there, or is a zero divisor."""
@@ -128,6 +137,18 @@ class RangeFinder:
             or (part.op == "div" and is_own(part.args[1]) and point(part.args[1]) == 0)
             for part in walk(self.model.density)
         )
+
+    @property
+    def _is_in_bessel(self) -> bool:
+        """A concentration or an amplitude, whose sign would only repeat other values."""
+        calls = (p for p in walk(self.model.density) if p.is_call("bessel_i", "bessel_k"))
+        return any(self.variable in _factors(part.args[1]) for part in calls)
+
+    @property
+    def _vanishes_at_zero(self) -> bool:
+        point = Point({**self.found.values, self.name: 0.0})
+        own = (f for f in _factors(self.model.density) if f.names <= point.values.keys())
+        return any(self.name in factor.names and point(factor) == 0 for factor in own)
 
     @cached_property
     def _is_even(self) -> bool:
@@ -151,6 +172,8 @@ class RangeFinder:
 
     def _cuts(self) -> Iterator[float]:
         yield 0.0
+        if self.found.doubts or self.found.totals.discrete:
+            yield 1.0  # Where series stop converging.
         responses = set(self.model.responses)
         for part in walk(self.model.density):
             if self.name not in part.names:

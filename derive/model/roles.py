@@ -24,6 +24,12 @@ def stem(name: str) -> str:
     return name.removesuffix("^2")
 
 
+def _natural(name: str) -> tuple[str, int, str]:
+    """p_2 comes before p_10."""
+    letter, _, subscript = name.partition("_")
+    return letter, len(subscript), subscript
+
+
 def listing(names: Sequence[str]) -> str:
     return ", ".join(names) or "none"
 
@@ -98,7 +104,9 @@ def assign_roles(
     absent = [name for name in listed if stem(name) not in symbols]
     if absent and listed not in (("theta",), ("Theta",)):  # A lone theta may stand for them all.
         raise DeriveError("model.unused_parameter", name=absent[0], symbols=listing(symbols))
-    candidates = sorted(set(symbols) - set(columns)) if absent or not listed else listed
+    candidates = (
+        sorted(set(symbols) - set(columns), key=_natural) if absent or not listed else listed
+    )
     parameters = tuple(name for name in candidates if stem(name) not in known)
     doubtful = [name for name in parameters if name in USUALLY_OBSERVED]
     if doubtful and not (header.after_semicolon and listed == parameters) and not var:
@@ -125,7 +133,9 @@ def _guess_columns(
         for c in conditions
         if c.op == "member" and c.args[0].op == "sym" and c.args[1].op != "reals"
     ]
-    for choices in (free, _RANDOM_VARIABLES, ("k",), listed, counts, ("n",), ("r",), ("v",)):
+    latin = [name for name in free if len(name) == 1]
+    among_greek = [name for name in latin if name in "uwsjdh" and len(latin) == 1 < len(free)]
+    for choices in (free, _RANDOM_VARIABLES, "k", listed, counts, "n", "r", "v", among_greek):
         found = [name for name in dict.fromkeys(choices) if name in free]
         if len(found) == 1 and (choices is not free or has_params):
             return (found[0],), ()

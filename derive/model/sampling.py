@@ -42,11 +42,25 @@ def draw_sample(
             if covariates is None:
                 raise DeriveError("model.no_draw", values=values_text(values))
             row |= covariates
-        for depth, axis in enumerate(totals.axes):
-            row[axis.name] = (shared if shared and not depth else _sampler(totals, depth, row))(rng)
+        row = _with_responses(row, totals, shared or _sampler(totals, 0, row), rng)
         for name, column in sample.items():
             column.append(row[name])
     return sample
+
+
+def _with_responses(
+    given: dict[str, float], totals: Totals, first: Sampler, rng: Random, attempts: int = 20
+) -> dict[str, float]:
+    row = given | {totals.axes[0].name: first(rng)}
+    try:
+        for depth, axis in enumerate(totals.axes[1:], 1):
+            row[axis.name] = _sampler(totals, depth, row)(rng)
+    except DeriveError as refusal:
+        # A cell of the grid may stick out of a curved support.
+        if refusal.key != "model.no_draw" or not attempts:
+            raise
+        return _with_responses(given, totals, first, rng, attempts - 1)
+    return row
 
 
 def _sampler(

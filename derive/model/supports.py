@@ -1,6 +1,6 @@
 """The supports that a formula with none might have, in the order in which they are tried."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
 from derive.algebra.expansion import isolate, linear_parts
@@ -17,7 +17,9 @@ from derive.notation.tree import (
     PI,
     TWO,
     ZERO,
+    E,
     Formula,
+    call,
     node,
     num,
     sym,
@@ -28,15 +30,14 @@ Option = tuple[Formula, ...]
 """Conditions to add to the support."""
 
 _NEGATIVE_ONE = node("neg", ONE)
-_USUAL = (Span(), Span(ZERO), Span(ZERO, ONE), Span(ONE), Span(_NEGATIVE_ONE, ONE), Span(high=ZERO))
+_USUAL = (Span(), Span(ZERO), Span(ZERO, ONE), Span(ONE), Span(_NEGATIVE_ONE, ONE))
 _HALF_PI = node("div", PI, TWO)
 _ANGLES = (
     Span(node("neg", PI), PI, high_closed=True),
-    Span(ZERO, node("mul", TWO, PI), low_closed=True),
     Span(ZERO, PI),
     Span(ZERO, _HALF_PI),
-    Span(node("neg", _HALF_PI), _HALF_PI),
 )
+_OTHER_ANGLES = (Span(ZERO, node("mul", TWO, PI), True), Span(node("neg", _HALF_PI), _HALF_PI))
 _MOST_OPTIONS = 40
 
 
@@ -48,7 +49,9 @@ def support_options(model: Model, counted: bool) -> Iterator[list[Option]]:
         return
     # With several responses each total is dear, so only the commonest supports are combined.
     choices = [[option for group in each[:2] for option in group] for each in groups]
-    for options in islice(product(*map(_commonest, choices)), _MOST_OPTIONS):
+    commonest = list(map(_commonest, choices))
+    alike = zip(*commonest, strict=False)
+    for options in dict.fromkeys((*alike, *islice(product(*commonest), _MOST_OPTIONS))):
         yield [tuple(condition for option in options for condition in option)]
 
 
@@ -77,16 +80,24 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
     if name not in model.density.names:
         return []
     discrete: list[Option] = [(condition,) for condition in counts or _usual_counts(x)]
-    spans = _USUAL + _ANGLES * any(
-        part.is_call("sin", "cos", "tan") and name in part.names for part in walk(model.density)
-    )
-    continuous: list[Option] = [(span.condition(x),) for span in spans]
-    shifted: list[Option] = [(span.condition(x),) for span in _spans_with_symbols(model, x)]
     if counts:
         return [discrete]
-    # A smooth density sums to nearly 1 over the integers too, so they come after the real line.
-    integers: list[Option] = [(_run(x, MINUS_INFINITY, INFINITY),)]
-    return [continuous + discrete, integers, shifted]
+    is_angle = any(p.is_call("sin", "cos", "tan") and name in p.names for p in walk(model.density))
+
+    def each(spans: Iterable[Span]) -> list[Option]:
+        return [(span.condition(x),) for span in spans]
+
+    # A smooth density sums to nearly 1 over the integers too, and a symmetric one has as much
+    # mass below 0 as above, so these come after the usual ranges.
+    rarer = (Span(whole=True), Span(high=ZERO), *_OTHER_ANGLES * is_angle)
+    ends = _ends(model, x)
+    return [
+        each(_USUAL + _ANGLES * is_angle) + discrete,
+        each(rarer),
+        each(span for end in ends for span in _spans_to(end)),
+        each(Span(first, end, whole=True) for end in ends for first in (ZERO, ONE)),
+        each(Span(end, whole=True) for end in ends),
+    ]
 
 
 def _has_run(condition: Formula) -> bool:
@@ -143,20 +154,27 @@ def _whole_numbers_in(span: Span, x: Formula, counts: list[Formula]) -> Formula:
     )
 
 
-def _spans_with_symbols(model: Model, x: Formula) -> list[Span]:
-    """Ranges that end at a symbol, as those of the Pareto and shifted exponential laws do."""
+def _ends(model: Model, x: Formula) -> list[Formula]:
+    """The symbols and numbers at which a range may end, as the Pareto law's does."""
     ends = [sym(name) for name in model.parameters + model.constants]
     for part in walk(model.density):
         if part.op == "add" and x.value in part.names:
             root = isolate(normal(part), x)
-            if root and root.names and not looks_negative(root):
+            if root and not looks_negative(root):
                 ends.append(written(root))
-    return [
-        span
-        for end in list(dict.fromkeys(ends))[: _MOST_OPTIONS // 3]
-        for span in (
-            Span(end, low_closed=True),
-            Span(ZERO, end, high_closed=True),
-            Span(node("neg", end), end, True, True),
-        )
-    ]
+        elif part.op == "pow" and not part.args[0].names and part.args[1].names - {x.value}:
+            ends += [part.args[0]] * (part.args[0] != E)
+        elif part.op == "pow" and part.args[0].op == "div" and x in part.args[0].args:
+            ends += [side for side in part.args[0].args if x.value not in side.names]
+        elif part.op == "pow" and part.args[0] == call("log", x):
+            ends.append(E)
+    return [end for end in dict.fromkeys(ends) if end not in (ZERO, ONE)][: _MOST_OPTIONS // 3]
+
+
+def _spans_to(end: Formula) -> tuple[Span, ...]:
+    return (
+        Span(end, low_closed=True),
+        Span(ZERO, end, high_closed=True),
+        Span(node("neg", end), end, True, True),
+        Span(ONE, end, True, True),
+    )

@@ -5,8 +5,18 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from derive.algebra.expansion import collect
-from derive.algebra.normal import divide, negative, normal, subtract
+from derive.algebra.expansion import collect, expand
+from derive.algebra.normal import (
+    base_and_exponent,
+    divide,
+    factors,
+    mul,
+    negative,
+    normal,
+    power,
+    subtract,
+    terms,
+)
 from derive.model.quadrature import (
     CAREFUL,
     ROUGH,
@@ -16,6 +26,7 @@ from derive.model.quadrature import (
     Total,
     finite_sum,
     integral,
+    multiplied,
     series,
     together,
 )
@@ -190,6 +201,27 @@ class Axis:
         return series(heights, first, last) if math.inf != first <= last != -math.inf else Total()
 
 
+def _independent_factors(
+    density: Formula, responses: Sequence[str], support: Sequence[Formula]
+) -> dict[str, Formula]:
+    """One factor for each of several responses, if the density and its support split so."""
+    if len(responses) < 2:
+        return {}
+    parts: list[Formula] = []
+    for factor in factors(normal(density)):
+        base, exponent = base_and_exponent(factor)
+        if base.names.isdisjoint(responses) and len(exponent.names.intersection(responses)) > 1:
+            parts += [power(base, term) for term in terms(expand(exponent))]
+        else:
+            parts.append(factor)
+    if any(len(part.names.intersection(responses)) > 1 for part in (*parts, *support)):
+        return {}
+    own: dict[str, list[Formula]] = {name: [] for name in responses}
+    for part in parts:
+        own[next((name for name in responses if name in part.names), responses[0])].append(part)
+    return {name: mul(*found) for name, found in own.items()}
+
+
 class Totals:
     def __init__(
         self, density: Formula, responses: Sequence[str], support: Sequence[Formula]
@@ -201,12 +233,19 @@ class Totals:
         self._dimensions = sum(not axis.members for axis in self.axes)
         self._effort = ROUGH if self._dimensions > 1 else USUAL
         self._cells = 0
+        self._independent = [
+            Totals(factor, [name], [c for c in support if name in c.names])
+            for name, factor in _independent_factors(density, responses, support).items()
+        ]
 
     @property
     def discrete(self) -> bool:
         return not self._dimensions
 
     def __call__(self, values: Values, careful: bool = False) -> Total:
+        if self._independent:
+            parts = [totals(values, careful) for totals in self._independent]
+            return multiplied(parts)
         if self._dimensions > _MOST_DIMENSIONS:
             return Total(0.0, False)
         self._effort = (ROUGH, USUAL, CAREFUL)[careful + (self._dimensions < 2)]

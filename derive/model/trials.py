@@ -26,14 +26,16 @@ class Trials:
         self.linked = frozenset().union(*joint)
         """The symbols that share a condition with another."""
 
-    def starts(self) -> Iterator[dict[str, float]]:
-        """Shapes, scales and probabilities each suit one of these."""
+    def starts(self, extreme: bool = False) -> Iterator[dict[str, float]]:
+        """Shapes, scales and probabilities each suit one of these, and few need extreme ones."""
         count = len(self.names)
         patterns = [[band] * count for band in (_FRACTION, _LARGE, _SMALL, _LARGER)]
         for k in range(min(count, _MOST_MIXED) if count > 1 else 0):
             for one, rest in ((_FRACTION, _LARGE), (_LARGE, _FRACTION), (_SMALL, _FRACTION)):
                 patterns.append([one if j == k else rest for j in range(count)])
-        for bands in (*patterns, [_NEGATIVE] * count, [_TINY] * count)[: None if count else 1]:
+        if extreme:
+            patterns = [[band] * count for band in (_NEGATIVE, _TINY)]
+        for bands in patterns[: None if count else 1]:
             wishes = {
                 name: low + (high - low) * ((k + 1) * _GOLDEN % 1)
                 for k, (name, (low, high)) in enumerate(zip(self.names, bands, strict=True))

@@ -17,7 +17,7 @@ from derive.model.draft import draft_model, read_statement
 from derive.model.model import Model
 from derive.model.roles import USUALLY_OBSERVED, listing, merged, stem
 from derive.notation.arithmetic import DIGITS, PRECISE
-from derive.notation.reading import read_assignments, read_formula, read_name
+from derive.notation.reading import assigned_names, read_assignments, read_formula, read_name
 from derive.notation.reading.operators import constant_value
 from derive.notation.reading.problem import Statement
 from derive.notation.reading.sets import NATURALS
@@ -32,6 +32,7 @@ from derive.notation.tree import (
     node,
     num,
     pairs,
+    rel,
     replace,
     sym,
     walk,
@@ -40,7 +41,7 @@ from derive.notation.tree import (
 from derive.notation.value import Point
 from derive.steps import Layout, Line, Slots, Stage, Step
 
-_SHOWN_DIGITS = 6
+_SHOWN_DIGITS, _FINAL_DIGITS = 6, 3
 _ROLE_DOUBTS = ("model.ambiguous_role", "model.no_observation", "model.unused_parameter")
 
 
@@ -52,7 +53,9 @@ class Evaluated(NamedTuple):
 
 def evaluate_problem(problem: Any, at: Mapping[Any, Any] | str) -> Evaluated:
     """`at` holds numbers, or text such as `1/3`. Nothing is inferred, and no total is checked."""
-    statement = read_statement(problem)
+    statement = read_statement(
+        problem, named=[assigned_names(at) if isinstance(at, str) else list(at)]
+    )
     if statement.proportional:
         raise DeriveError("model.proportional")
     listed = merged(statement.headers).names
@@ -168,10 +171,20 @@ def _working(at_point: Formula, filled: Formula, value: Any) -> tuple[Line, ...]
         if is_short and weight(simpler) < weight(filled):
             sides.append(simpler)
     lines = [Line(equal(a, b)) for a, b in itertools.pairwise(sides)]
-    digits = mpmath.nstr(abs(value), _SHOWN_DIGITS, min_fixed=-5).replace("e+", "e")
-    number = Formula("decimal", (), digits.replace(".0e", "e").removesuffix(".0"))
-    is_exact = mpmath.almosteq(mpmath.mpf(digits), abs(value), 1e-40, 0)
-    if not (is_exact and sides[-1].op in ("num", "decimal")):
-        result = node("neg", number) if value < 0 else number
-        lines.append(Line(Formula("rel", (sides[-1], result), ("=" if is_exact else "~",))))
+    is_exact = mpmath.almosteq(mpmath.mpf(mpmath.nstr(value, _SHOWN_DIGITS)), value, 1e-40, 0)
+    number = _rounded(value, _SHOWN_DIGITS, is_exact)
+    if not is_exact:
+        lines.append(Line(rel(sides[-1], "~", number)))
+        lines.append(Line(rel(number, "~", _rounded(value, _FINAL_DIGITS)), "to_three_figures"))
+    elif sides[-1].op not in ("num", "decimal"):
+        lines.append(Line(equal(sides[-1], number)))
     return tuple(lines)
+
+
+def _rounded(value: Any, figures: int, is_exact: bool = False) -> Formula:
+    """The zeros at the end of a rounded number are among its figures."""
+    text = mpmath.nstr(abs(value), figures, min_fixed=-5, strip_zeros=is_exact)
+    digits, mark, power = text.partition("e")
+    digits = digits.removesuffix(".0" if is_exact else ".")
+    number = Formula("decimal", (), digits + mark + power.lstrip("+"))
+    return node("neg", number) if value < 0 else number

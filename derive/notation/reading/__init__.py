@@ -1,16 +1,18 @@
 """From text to written formulas. All of the text is read, or it is refused with a caret."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from derive.errors import DeriveError
 from derive.notation.names import identifier
 from derive.notation.reading.parser import Parser
 from derive.notation.reading.problem import ProblemParser, Statement, name_of
+from derive.notation.reading.tokens import check_length
 from derive.notation.tree import Formula
 
 
-def read_problem(text: str) -> Statement:
-    return ProblemParser(text).statement()
+def read_problem(text: str, symbols: Collection[str] = ()) -> Statement:
+    """`symbols` are names that the options give, and that therefore are not functions."""
+    return ProblemParser(text, symbols).statement()
 
 
 def read_formula(text: str) -> Formula:
@@ -39,7 +41,8 @@ def read_name(text: str, among: Iterable[str] = ()) -> str:
     name = name_of(product.args[0]) if product.op == "mul" and len(product.args) == 2 else None
     if not name:
         raise DeriveError("reading.not_a_name", text=text[:60])
-    return name
+    # One character, such as φ, stands for both forms of a letter.
+    return f"var{name}" if name not in names and f"var{name}" in names else name
 
 
 def read_names(names: str | Iterable[object], among: Iterable[str] = ()) -> tuple[str, ...]:
@@ -66,8 +69,14 @@ def read_assignments(text: str, among: Iterable[str] = ()) -> dict[str, Formula]
     return found
 
 
+def assigned_names(text: str) -> list[str]:
+    """As they are spelled in `x=32, mu=28`."""
+    return [part.partition("=")[0] for part in _split(text)]
+
+
 def _split(text: str) -> list[str]:
     """At the commas and semicolons that lie in no bracket."""
+    check_length(text)
     parts, start, depth = [], 0, 0
     for index, character in enumerate(text):
         depth += (character in "([{") - (character in ")]}")

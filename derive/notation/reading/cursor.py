@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from derive.errors import DeriveError
 from derive.notation.reading.limits import DEEPEST_NESTING
 from derive.notation.reading.tokens import Token, is_latex, tokenize
-from derive.notation.reading.vocabulary import CLOSERS, RELATIONS
+from derive.notation.reading.vocabulary import CLOSERS, RELATIONS, SIGNS
 
 _CONTEXT = 45
 _CLOSING = frozenset(CLOSERS.values())
@@ -145,5 +145,6 @@ class Cursor:
             return self.refusal("expected", wanted=wanted)
         if token.text in _CLOSING:
             return self.refusal("stray_bracket")
-        is_macro = token.text[0] == "\\" and token.text[1:].isalpha()
+        is_macro = self.text.startswith("\\", token.start) and token.text[1:].isalpha()
+        is_macro = is_macro and token.text not in SIGNS.values()
         return self.refusal("unknown_command" if is_macro else "unexpected")

@@ -9,7 +9,7 @@ from derive.notation.reading.cursor import Cursor
 from derive.notation.reading.limits import LARGEST_EXPONENT, LARGEST_NUMBER, MOST_DIGITS
 from derive.notation.reading.tokens import SPACE, THIN, Token
 from derive.notation.reading.vocabulary import CLOSERS
-from derive.notation.tree import ONE, ZERO, E, Formula, call, node, num, walk
+from derive.notation.tree import ONE, ZERO, E, Formula, call, node, num, rel, walk
 from derive.notation.value import Point
 
 _FACTOR_SIGNS = frozenset((*CLOSERS, r"\frac", r"\binom", r"\sqrt", r"\1", r"\infty"))
@@ -23,12 +23,30 @@ def product_of(factors: list[Formula]) -> Formula:
     return factors[0] if len(factors) == 1 else node("mul", *flat)
 
 
+def above_zero(formula: Formula, operator: str) -> Formula:
+    """`x > a` for x - a, and `|x| < 1` for 1 - |x|."""
+    if formula.op != "add" or len(formula.args) != 2 or formula.args[1].op != "neg":
+        return rel(formula, operator, ZERO)
+    larger, smaller = formula.args[0], formula.args[1].args[0]
+    if larger.names:
+        return rel(larger, operator, smaller)
+    return rel(smaller, operator.replace(">", "<"), larger)
+
+
 def is_exponential(formula: Formula) -> bool:
     return formula.is_call("exp") or (formula.op == "pow" and formula.args[0] == E)
 
 
 def _has_exponential(formula: Formula) -> bool:
     return any(map(is_exponential, walk(formula)))
+
+
+def _is_usually_above(factor: Formula) -> bool:
+    """Nobody divides by x^{-a}, and few by x^{a-1}."""
+    if factor.op != "pow" or not factor.args[0].names:
+        return False
+    exponent = factor.args[1]
+    return exponent.op == "neg" or (exponent.op == "add" and exponent.args[-1].op == "neg")
 
 
 def constant_value(formula: Formula) -> float | None:
@@ -120,6 +138,8 @@ class OperatorParser(Cursor, ABC):
         """The factors that stand side by side after a slash: a/bc is a/(bc)."""
         bracketed = self.at("(", "[", "{", r"\{")
         factors = [self.signed_factor()]
+        if bracketed and factors[0].op == "mul" and not _has_exponential(top):
+            return factors[0]  # Whoever brackets a product has bracketed all of it.
         closed = bracketed or (factors[0].op == "call" and not factors[0].is_call("factorial"))
         while self.starts_factor():
             start, token = self.position, self.token
@@ -148,9 +168,13 @@ class OperatorParser(Cursor, ABC):
         base = factor.args[0] if factor.op == "pow" else factor
         if is_exponential(factor) or (base.op == "call" and base.value not in _DIVISOR_FUNCTIONS):
             return True
+        apart = token.gap >= (THIN if self.latex else SPACE)
+        varies = factor.op == "pow" and bool(factor.args[1].names)
+        if _is_usually_above(factor) or (varies and (apart or divisor[-1].is_call("factorial"))):
+            return True
         if _has_exponential(top):
             return False
-        if token.gap >= (THIN if self.latex else SPACE) or token.text == r"\frac":
+        if apart or token.text == r"\frac":
             return True
         if len(divisor) > 1:
             return False
@@ -165,9 +189,13 @@ class OperatorParser(Cursor, ABC):
     def postfix(self, base: Formula, start: Token) -> Formula:
         """The powers and factorials that follow a base."""
         depth = self.depth
-        while self.at("^", "!"):
+        while self.at("^", "!", "_"):
             self.deepen()
-            if self.advance().text == "^":
+            if self._accept_plus_mark(base):
+                base = call("max", base, ZERO)
+            elif self.at("_"):
+                break
+            elif self.advance().text == "^":
                 base = node("pow", base, self.exponent(base))
             elif self.at("!") and not self.token.gap:
                 raise self.refusal("double_factorial")
@@ -176,6 +204,18 @@ class OperatorParser(Cursor, ABC):
             self.check_size(base, start)
         self.depth = depth
         return base
+
+    def _accept_plus_mark(self, base: Formula) -> bool:
+        """The positive part of a bracket: (1 - x)_+ or (1 - x)^+."""
+        stop = self.after(self.position + 1)
+        mark = [token.text for token in self.tokens[self.position + 1 : stop]]
+        is_sign = (
+            mark == ["+"] and self.at("^") and self.token_at(stop).kind in ("number", "letter")
+        )
+        found = base.op == "add" and mark in (["+"], ["{", "+", "}"]) and not self.at("!")
+        if found and not is_sign:
+            self.position = stop
+        return found and not is_sign
 
     def exponent(self, base: Formula) -> Formula:
         first = self.token
@@ -188,9 +228,17 @@ class OperatorParser(Cursor, ABC):
                 self.check_size(exponent, first)
         touches = not self.token.gap and self.token.kind in ("letter", "number")
         runs_on = touches and (sign or base == E) and self.peek(-1).text not in (")", "}", "]")
-        if runs_on or (not grouped and exponent == ONE and self.at("/")):
+        may_be_cut = not grouped and exponent == ONE and self.at("/")
+        if runs_on or may_be_cut or (sign and base == E and self._divides_exponent()):
             raise self.refusal("ambiguous_exponent", first)
         return node("neg", exponent) if sign and sign.text == "-" else exponent
+
+    def _divides_exponent(self) -> bool:
+        """e^-x/b is often typed for e^(-x/b), though e^-a/x! and e^-x/(1 + e^-x)^2 are not."""
+        if not self.at("/") or self.token.gap:
+            return False
+        is_factorial = self.token_at(self.after(self.position + 1)).text == "!"
+        return not is_factorial and not self.holds(self.position + 1, "+", "-", "!")
 
     @abstractmethod
     def script_operand(self) -> Formula: ...

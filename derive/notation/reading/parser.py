@@ -2,18 +2,25 @@
 
 from derive.deadline import check_time
 from derive.notation.reading.primaries import BRACKETS
-from derive.notation.reading.sets import MINUS_INFINITY, SetParser, all_of, any_of, chain, conjuncts
-from derive.notation.reading.tokens import MEDIUM, SPACE, WIDE, Token
-from derive.notation.reading.vocabulary import CLOSERS, RELATIONS
+from derive.notation.reading.punctuation import Punctuator
+from derive.notation.reading.sets import (
+    MINUS_INFINITY,
+    SetParser,
+    all_of,
+    any_of,
+    chain,
+    conjuncts,
+    negation,
+)
+from derive.notation.reading.tokens import MEDIUM, Token
+from derive.notation.reading.vocabulary import ADJECTIVES, NUMBER_SETS, RELATIONS, SEPARATORS
 from derive.notation.tree import INFINITY, ONE, REALS, TRUE, ZERO, Formula, node, rel
 
-SEPARATORS = (",", ";", ":", ".", "for", "and")
-_ADJECTIVES = ("is", "known", "unknown", "positive", "negative", "nonnegative", "integer", "real")
+_ENDS_ROW = ("\\\\", r"\end", ".", ",")
 _SIGN_WORDS = {"positive": ">", "negative": "<", "nonnegative": ">="}
-_NUMBER_SETS = (r"\R", r"\N", r"\Z")
 
 
-class Parser(SetParser):
+class Parser(SetParser, Punctuator):
     """`expression()` reads a formula and `conditions()` a list of conditions.
 
     In a `cases` node that it returns, the condition of an "otherwise" row is `TRUE`.
@@ -48,26 +55,20 @@ class Parser(SetParser):
 
     def at_condition(self) -> bool:
         index = self.position
-        if self.at(*_ADJECTIVES) or self.holds_condition(index):
+        if self.at(*ADJECTIVES) or self.holds_condition(index):
             return True
-        if self.at(*BRACKETS) and self.holds(index, *_ADJECTIVES):
+        if self.at(*BRACKETS) and self.holds(index, *ADJECTIVES):
             return True
         stop = self.item_end(index)
-        while self.token_at(stop).text in (",", "and") and self._is_name(index, stop):
+        while self.token_at(stop).text in (",", "and") and self.is_name(index, stop):
             index, stop = stop + 1, self.item_end(stop + 1)
         following = self.token_at(stop)
-        signs = (*RELATIONS, r"\in", *_ADJECTIVES)
+        signs = (*RELATIONS, r"\in", *ADJECTIVES)
         return stop > index and following.text in signs and not self.at_header()
 
     def at_header(self) -> bool:
         """Here `f(x) =` starts another piece of the density."""
         return False
-
-    def _is_name(self, start: int, stop: int) -> bool:
-        index = start + 1
-        while index < stop and self.tokens[index].text in ("_", "^"):
-            index = self.after(index + 1)
-        return self.token_at(start).kind == "letter" and index == stop
 
     def alternatives(self) -> Formula:
         options = [self.condition()]
@@ -77,7 +78,7 @@ class Parser(SetParser):
 
     def condition(self) -> Formula:
         opener = self.token
-        described = self.at(*BRACKETS) and self.holds(self.position, *_ADJECTIVES)
+        described = self.at(*BRACKETS) and self.holds(self.position, *ADJECTIVES)
         if self.holds_condition(self.position) or described:
             self.advance()
             with self.nested():
@@ -90,7 +91,7 @@ class Parser(SetParser):
         subjects = self._subjects()
         if self.at(*RELATIONS, r"\in"):
             stated = [self._predicate(subjects)]
-        elif adjectives or self.at(*_ADJECTIVES):
+        elif adjectives or self.at(*ADJECTIVES):
             stated = []
         else:
             raise self.refusal("expected_condition")
@@ -109,8 +110,8 @@ class Parser(SetParser):
     def _adjectives(self) -> list[str]:
         found: list[str] = []
         while True:
-            article = self.token.text == "a" and self.peek().text in _ADJECTIVES[1:] and found
-            if not article and not self.at(*_ADJECTIVES):
+            article = self.token.text == "a" and self.peek().text in ADJECTIVES[1:] and found
+            if not article and not self.at(*ADJECTIVES):
                 return found
             found.append(self.advance().text)
 
@@ -141,7 +142,17 @@ class Parser(SetParser):
 
     def _predicate(self, subjects: list[Formula]) -> Formula:
         if self.accept(r"\in"):
-            return all_of(list(map(self.membership(), subjects)))
+            if self.accept("between"):
+                low = self.expression()
+                self.expect("and")
+                high = self.expression()
+                return all_of([chain([low, each, high], ["<=", "<="]) for each in subjects])
+            outside = self.accept(r"\notin")
+            inside = list(map(self.membership(), subjects))
+            return all_of(list(map(negation, inside)) if outside else inside)
+        if self.at("=") and self.peek().text == "(" and self.holds(self.position + 1, ","):
+            self.advance()
+            return rel(subjects[0], "=", node("set", *self.arguments()))
         if self.at("=") and all(subject.op == "sym" for subject in subjects):
             start = self.position
             self.advance()
@@ -169,7 +180,7 @@ class Parser(SetParser):
         index = self.position
         while self.token_at(index).text == "," and self.token_at(index + 1).gap < MEDIUM:
             stop = self.item_end(index + 1)
-            if not self._is_name(index + 1, stop):
+            if not self.is_name(index + 1, stop):
                 return False
             index = stop
         bound = self.tokens[index + 1 : self.item_end(index + 1)]
@@ -180,6 +191,8 @@ class Parser(SetParser):
         token, start = self.token, self.position
         if token.text in BRACKETS and self.holds_condition(start):
             return node("indicator", self.condition())
+        if token.text == "ifelse":
+            return self._choice()
         if token.text not in (r"\1", "1", "I", "chi", "indicator"):
             return None
         if self.peek().text in BRACKETS and self.holds_condition(start + 1):
@@ -192,7 +205,7 @@ class Parser(SetParser):
                 self.position += 3
             return node("indicator", condition)
         first = self.peek(3 if self.peek(2).text == "{" else 2)
-        if self.peek().text == "_" and first.text in ("(", "[", r"\{", *_NUMBER_SETS):
+        if self.peek().text == "_" and first.text in ("(", "[", r"\{", *NUMBER_SETS):
             self.position += 2
             contains = self.membership()
             if not self.at("(", "["):
@@ -201,6 +214,20 @@ class Parser(SetParser):
         if token.text in (r"\1", "indicator"):
             raise self.refusal("indicator", token)
         return None
+
+    def _choice(self) -> Formula:
+        """ifelse(condition, this, that), as in R, NumPy and spreadsheets."""
+        self.advance()
+        opener = self.token
+        self.expect("(")
+        with self.nested():
+            condition = all_of(self.conditions() or [self.condition()])
+        self.expect(",")
+        value = self.expression()
+        self.expect(",")
+        other = self.expression()
+        self.close(opener)
+        return node("cases", value, condition, other, TRUE)
 
     def environment(self) -> Formula:
         braced = self.accept(r"\{")
@@ -228,73 +255,15 @@ class Parser(SetParser):
                 value = self.expression()
             while self.accept("&", *SEPARATORS):
                 pass
-            conditions = [] if self.accept("otherwise") else self.conditions()
+            is_rest = self.accept("otherwise")
+            if is_rest and self.token.kind == "letter" and self.peek().text in _ENDS_ROW:
+                self.advance()  # for all other values of x
+            conditions = [] if is_rest else self.conditions()
             while self.accept("&"):
                 conditions += self.conditions()
-            if not conditions and self.peek(-1).text != "otherwise":
+            if not conditions and not is_rest:
                 raise self.refusal("expected_condition")
             rows += [value, all_of(conditions) if conditions else TRUE]
-            while self.accept("\\\\", ",", ";", ".", "&"):
+            while self.accept("\\\\", ",", ";", ".", "&", "and"):
                 pass
         return node("cases", *rows)
-
-    def punctuate(self) -> None:
-        """Put commas where only space parts a condition from what comes before it."""
-        self._turn_reversed_brackets()
-        commas = self._gaps_before_conditions(0)
-        for opener in self.partners:
-            if self.tokens[opener].text == r"\begin" or self.holds_condition(opener):
-                commas += self._gaps_before_conditions(opener + 1)
-        for index in sorted(commas, reverse=True):
-            self.tokens.insert(index, self.tokens[index]._replace(kind="sign", text=",", gap=0))
-        if commas:
-            self.pair_brackets()
-
-    def _turn_reversed_brackets(self) -> None:
-        """]0, 1[ is (0, 1)."""
-        for index, token in enumerate(self.tokens[:-1]):
-            following = self.tokens[index + 1]
-            if token.text == "]" and self.tokens[index - 1].text == r"\in":
-                self.tokens[index] = token._replace(text="(")
-            elif token.text == "[" and following.text in ("", "}", *SEPARATORS):
-                self.tokens[index] = token._replace(text=")")
-            else:
-                continue
-            self.pair_brackets()
-
-    def _gaps_before_conditions(self, start: int) -> list[int]:
-        found: list[int] = []
-        widest = None
-        for index in self.level(start):
-            token, before = self.tokens[index], self.tokens[index - 1]
-            if token.kind == "word" or token.text in (*SEPARATORS, "&", "\\\\"):
-                is_wide = widest and self.tokens[widest].gap == WIDE and token.text == ","
-                if widest and is_wide and self._is_name(widest, index):  # \quad a, b > 0
-                    found.append(widest)
-                widest = None
-            elif token.text in (*RELATIONS, r"\in"):
-                if widest and (token.text != "=" or self._starts_equation(widest, index)):
-                    found.append(widest)
-                widest = None
-            elif index > start and _ends_operand(before) and not _joins(token):
-                closes_text = self.token_at(self.after(index)).text in ("", *SEPARATORS)
-                aside = token.text == "(" and token.gap >= SPACE and self.holds_condition(index)
-                if aside and closes_text and before.text not in ("I", "1"):
-                    found.append(index)
-                elif token.gap >= (self.tokens[widest].gap if widest else MEDIUM):
-                    signed = token.text == "-" and widest and token.gap < WIDE
-                    widest = widest if signed else index
-        return found
-
-    def _starts_equation(self, start: int, equals: int) -> bool:
-        is_header = self.tokens[start].kind == "letter" and self.after(start + 1) == equals
-        return self._is_name(start, equals) or (is_header and self.tokens[start].gap == WIDE)
-
-
-def _ends_operand(token: Token) -> bool:
-    signs = (*CLOSERS.values(), "!", "|", r"\infty", r"\dots", *_NUMBER_SETS)
-    return token.kind in ("number", "letter") or token.text in signs
-
-
-def _joins(token: Token) -> bool:
-    return token.text in ("+", "*", "/", "^", "_", "!", r"\dots", r"\cup")

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from derive.notation.functions import FUNCTIONS
 from derive.notation.reading.operators import OperatorParser, is_exponential, product_of
+from derive.notation.reading.shorthands import PAIR_SHORTHANDS, SHORTHANDS, located_and_scaled
 from derive.notation.reading.tokens import THIN, Token
 from derive.notation.reading.vocabulary import FUNCTION_LETTERS
-from derive.notation.tree import INFINITY, ONE, PI, ZERO, E, Formula, call, node, num, sym
+from derive.notation.tree import INFINITY, ONE, PI, TWO, E, Formula, call, node, sym
 
 BRACKETS = ("(", "[", r"\{", "{")
 _ENCLOSING = {r"\lvert": "abs", r"\lfloor": "floor", r"\lceil": "ceil"}
@@ -22,20 +23,16 @@ _LETTER_FUNCTIONS = {
 }
 _PAIR_FUNCTIONS = {"B": "beta", "beta": "beta", "C": "binomial"}
 _BESSEL = {"I": "bessel_i", "K": "bessel_k"}
-_SHORTHANDS = {
-    "lgamma": lambda a: call("log", call("gamma", a)),
-    "log10": lambda a: node("div", call("log", a), call("log", num(10))),
-    "log2": lambda a: node("div", call("log", a), call("log", num(2))),
-    "log1p": lambda a: call("log", node("add", ONE, a)),
-    "expm1": lambda a: node("add", call("exp", a), node("neg", ONE)),
-    "logit": lambda a: call("log", node("div", a, node("add", ONE, node("neg", a)))),
-    "logistic": lambda a: node("div", ONE, node("add", ONE, call("exp", node("neg", a)))),
-    "i0": lambda a: call("bessel_i", ZERO, a),
-    "i1": lambda a: call("bessel_i", ONE, a),
-}
+
+
+def _spelling(tokens: list[Token]) -> str:
+    return "".join(token.text for token in tokens if token.text not in ("{", "}"))
 
 
 class PrimaryParser(OperatorParser):
+    symbols: frozenset[str] = frozenset()
+    """Letters that are known from outside the text to be symbols."""
+
     @abstractmethod
     def indicator(self) -> Formula | None:
         """The indicator that starts here, if one does."""
@@ -157,11 +154,17 @@ class PrimaryParser(OperatorParser):
     @cached_property
     def plain_letters(self) -> frozenset[str]:
         """The letters that somewhere have no bracket after them, and so are not functions."""
-        found = set()
+        found = set(self.symbols)
         for index, token in enumerate(self.tokens):
-            if token.kind == "letter" and self.token_at(self._after_scripts(index)).text != "(":
+            if token.kind == "letter" and not self._has_bracket(index):
                 found.add(token.text)
         return frozenset(found)
+
+    def _has_bracket(self, index: int) -> bool:
+        """Only the letters of special functions take other brackets than round ones."""
+        is_special = self.tokens[index].text in (*_LETTER_FUNCTIONS, *_BESSEL)
+        opener = self.token_at(self._after_scripts(index)).text
+        return opener == "(" or (is_special and opener in ("[", r"\{"))
 
     def _after_scripts(self, index: int) -> int:
         scripts = ("_", "^") if self.tokens[index].text in ("Gamma", "Phi") else ("_",)
@@ -178,19 +181,35 @@ class PrimaryParser(OperatorParser):
         if found := self.letter_function():
             return found
         scripts = (self.peek().text, self.token_at(self.after(self.position + 2)).text)
+        if token.text == "C" and set(scripts) == {"^", "_"} and (found := self._two_indices()):
+            return found
         if scripts == ("^", "_") and (self.latex or self.peek(2).kind != "letter"):
             return self._power_then_subscript()
         name = self.name()
-        if token.text == "C" and name != "C" and self.at("^") and self.peek().kind != "number":
-            raise self.refusal("ambiguous_combination", token)
         if self.at("(") and not self.token.gap > THIN and self._looks_called(token):
             raise self.refusal("unknown_function", token)
         return self.symbol(name)
 
+    def _two_indices(self) -> Formula | None:
+        """Books write C_n^k and C^n_k alike. The larger is the one that is elsewhere n in n - k."""
+        start, token = self.position, self.advance()
+        indices, spellings = [], []
+        for _ in range(2):
+            self.advance()
+            first = self.position
+            indices.append(self.argument())
+            spellings.append(_spelling(self.tokens[first : self.position]))
+        whole = _spelling(self.tokens)
+        orders = [f"{a}-{b}" in whole for a, b in (spellings, spellings[::-1])]
+        if orders[0] != orders[1]:
+            return self.called(token, "binomial", indices if orders[0] else indices[::-1])
+        if indices[1] != TWO or self.token_at(start + 1).text == "^":
+            raise self.refusal("ambiguous_combination", token)
+        self.position = start
+        return None
+
     def _power_then_subscript(self) -> Formula:
         token = self.advance()
-        if token.text == "C":
-            raise self.refusal("ambiguous_combination", token)
         self.advance()
         exponent = self.argument()
         self.expect("_")
@@ -200,7 +219,7 @@ class PrimaryParser(OperatorParser):
 
     def _looks_called(self, letter: Token) -> bool:
         if self.holds_condition(self.position):
-            return False
+            return letter.text == "P"
         if self.holds(self.position, ",", ";", r"\mid"):
             return True
         if letter.text in self.plain_letters or letter.text in _CONSTANTS:
@@ -215,7 +234,7 @@ class PrimaryParser(OperatorParser):
         opener = self.token_at(bracket).text
         if letter in ("Gamma", "Phi") and not subscripted and opener in BRACKETS:
             return self.function(_LETTER_FUNCTIONS[letter])
-        if opener != "(":
+        if not self._has_bracket(self.position):
             return None
         if letter in _PAIR_FUNCTIONS and not subscripted and self.holds(bracket, ","):
             return self.function(_PAIR_FUNCTIONS[letter])
@@ -227,6 +246,8 @@ class PrimaryParser(OperatorParser):
         if letter in _BESSEL and subscripted:
             self.position += 2
             order = self.argument()
+            if order.op == "sym" and order.value.isupper() and letter == "I":
+                raise self.refusal("indicator", token)
             return self.called(token, _BESSEL[letter], [order, *self.arguments()])
         if letter in _LETTER_FUNCTIONS and not subscripted:
             return self.function(_LETTER_FUNCTIONS[letter])
@@ -238,7 +259,7 @@ class PrimaryParser(OperatorParser):
         base = self.argument() if name == "log" and self.accept("_") else E
         power = self.exponent(ONE) if self.accept("^") else None
         if power == node("neg", ONE):
-            if f"a{name}" not in FUNCTIONS:
+            if f"a{name}" not in FUNCTIONS or name == "cosh":
                 raise self.refusal("inverse_function", token)
             name, power = f"a{name}", None
         if name == "exp" and power and not self.at(*BRACKETS):
@@ -288,11 +309,12 @@ class PrimaryParser(OperatorParser):
         return product_of(factors)
 
     def called(self, token: Token, name: str, arguments: list[Formula]) -> Formula:
-        arity = FUNCTIONS[name].arity if name in FUNCTIONS else 2 if name == "pow" else 1
-        if len(arguments) != (arity or max(2, len(arguments))) or name == "indicator":
+        if token.text in ("normal_pdf", "normal_cdf") and len(arguments) == 3:
+            return located_and_scaled(name, *arguments)
+        arity = FUNCTIONS[name].arity if name in FUNCTIONS else 1 + (name in PAIR_SHORTHANDS)
+        if len(arguments) != (arity or max(2, len(arguments))) or name in ("indicator", "ifelse"):
             raise self.refusal("arity", token, wanted=arity or 2, given=len(arguments))
-        if name in _SHORTHANDS:
-            return _SHORTHANDS[name](*arguments)
-        result = node("pow", *arguments) if name == "pow" else call(name, *arguments)
+        shorthand = SHORTHANDS.get(name) or PAIR_SHORTHANDS.get(name)
+        result = shorthand(*arguments) if shorthand else call(name, *arguments)
         self.check_size(result, token)
         return result

@@ -1,12 +1,15 @@
 """A whole problem as it was written: headers, the density or its pieces, and conditions."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from derive.deadline import check_time
 from derive.errors import DeriveError
-from derive.notation.reading.parser import SEPARATORS, Parser
+from derive.notation.reading.framing import unwrapped, with_habits_undone, without_descriptions
+from derive.notation.reading.parser import Parser
 from derive.notation.reading.sets import all_of
-from derive.notation.reading.vocabulary import RELATIONS
+from derive.notation.reading.tokens import Token, tokenize
+from derive.notation.reading.vocabulary import NUMBER_SETS, RELATIONS, SEPARATORS
 from derive.notation.tree import TRUE, TWO, ZERO, Formula, node, rel, sym
 
 _EQUALS = ("=", r"\propto")
@@ -32,11 +35,11 @@ class Header:
     def names(self) -> tuple[str, ...]:
         return self.first + self.after_bar + self.after_semicolon + self.subscript
 
-    def renamed(self, table: dict[str, str]) -> "Header":
-        """A name that becomes empty is dropped."""
+    def renamed(self, table: Mapping[str, tuple[str, ...]]) -> "Header":
+        """A name may become several, or none."""
 
         def each(names: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(filter(None, (table.get(name, name) for name in names)))
+            return tuple(new for name in names for new in table.get(name, (name,)) if new)
 
         return Header(
             self.letter,
@@ -68,6 +71,12 @@ def name_of(formula: Formula) -> str | None:
 
 
 class ProblemParser(Parser):
+    def __init__(self, text: str, symbols: Collection[str] = ()) -> None:
+        text = unwrapped(text)
+        tokens = without_descriptions(text, tokenize(text, symbols))
+        super().__init__(text, with_habits_undone(text, tokens))
+        self.symbols = frozenset(symbols)
+
     def statement(self) -> Statement:
         if self.token.kind == "end":
             raise DeriveError("reading.empty")
@@ -76,6 +85,7 @@ class ProblemParser(Parser):
         self._skip_preamble()
         proportional = any(token.text == r"\propto" for token in self.tokens)
         headers = self._headers()
+        self._name_subject(next((h.first[0] for h in headers if h.first), "x"))
         forms = self._forms()
         pieces = [(forms[0], self._piece_conditions(headers))]
         while self._at_another_piece():
@@ -94,12 +104,27 @@ class ProblemParser(Parser):
 
     def _drop_outer_braces(self) -> None:
         """{\\displaystyle ...} around everything, or a brace around rows in plain text."""
-        for opener, closer in list(self.partners.items()):
-            whole = opener == 0 or self.tokens[opener - 1].text == "="
-            if whole and self.tokens[opener].text == "{" and self.holds(opener, *RELATIONS, "for"):
-                del self.tokens[closer], self.tokens[opener]
+        dropped: set[int] = set()
+        for opener, closer in sorted(self.partners.items()):
+            whole = opener == 0 or self.tokens[opener - 1].text == "=" or opener - 1 in dropped
+            if not whole or self.tokens[opener].text != "{":
+                continue
+            is_double = self.tokens[opener + 1].text == "{" and self.after(opener + 1) == closer
+            if is_double or self.holds(opener, *RELATIONS, "for"):
+                dropped |= {opener, closer}
+        if dropped:
+            self.tokens = [token for k, token in enumerate(self.tokens) if k not in dropped]
+            self.pair_brackets()
+
+    def _name_subject(self, name: str) -> None:
+        """ "On (0, 1)" speaks of the observation."""
+        for index in reversed(range(self.position, len(self.tokens) - 1)):
+            word, first = self.tokens[index : index + 2]
+            is_set = first.text in NUMBER_SETS or self.holds(index + 1, ",")
+            if self.text[word.start : word.end] == "on" and is_set:
+                subject = [Token("letter", name, *word[2:4]), Token("sign", r"\in", *word[2:4])]
+                self.tokens[index + 1 : index + 1] = subject
                 self.pair_brackets()
-                return
 
     def _skip_preamble(self) -> None:
         """Pass over "Let X ~ Exp(a) have density", as long as it holds no condition."""
@@ -107,16 +132,18 @@ class ProblemParser(Parser):
         for index in self.level(0):
             token = self.tokens[index]
             if is_prose and self._header_end(index, bracketed=True):
-                self.position = index
-                return
-            if token.text in (*RELATIONS, r"\in") or self.holds_condition(index):
+                self.position = index - (self.tokens[index - 1].kind == "function")
+                if self.position == index:
+                    return
+                break
+            if token.text in (*RELATIONS, r"\in", "known") or self.holds_condition(index):
                 break
             titled = token.text == ":" and index == 1
             is_prose |= token.kind in ("word", "unknown") or token.text == r"\sim" or titled
         for token in self.tokens:
             if token.text == r"\sim":
                 raise self.refusal("named_law", token)
-        if self.token.text == "log" and self._header_end(1, bracketed=True):
+        if self.token.text == "log" and self._header_end(self.position + 1, bracketed=True):
             raise self.refusal("log_density")
 
     def _header_end(self, index: int, bracketed: bool = False) -> int | None:

@@ -1,6 +1,8 @@
 """What a run of letters means: a function, a Greek letter, a word, a long name or a product."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 
 from derive.notation.names import LETTERS
 from derive.notation.reading import vocabulary as known
@@ -8,19 +10,27 @@ from derive.notation.reading import vocabulary as known
 Piece = tuple[str, str, int]
 """A token's kind, its text, and how many letters it takes."""
 
-_SPELLED = sorted({*LETTERS, "exp", "ln", "log", "sin", "cos", "sqrt"}, key=lambda s: (-len(s), s))
+_FUNCTIONS = ("exp", "ln", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sech")
+_SPELLED = sorted({*LETTERS, *_FUNCTIONS}, key=lambda s: (-len(s), s))
 _PIECE = re.compile("|".join(_SPELLED) + "|.")
 _BRACKET = re.compile(r"\s*(?:_\s*(?:\w|\{[^{}]*\})\s*)?(?:\\left|\\[bB]igg?l?)?\s*[(\[]")
 _LONE = re.compile(r"(?<![A-Za-z])(?<!\\)[A-Za-z](?![A-Za-z])")
+_SHORT = re.compile(r"(?<![A-Za-z\\])[a-z]{1,2}[xe](?=\s*[\^}])")
 
 
 class Runs:
-    def __init__(self, text: str, latex: bool) -> None:
+    def __init__(self, text: str, latex: bool, symbols: Collection[str]) -> None:
         self.text, self.latex = text, latex
         self.code = not latex and "*" in text
         """Products are written with stars, so letters side by side may be one name."""
-        self.lone = {"x", "e", *_LONE.findall(text)}
-        """The letters that stand alone somewhere, and so are surely symbols."""
+        shared = Counter(letter for run in set(_SHORT.findall(text)) for letter in set(run))
+        self.lone = {"x", "e", *symbols, *_LONE.findall(text)}
+        """The letters that stand alone somewhere or recur in products, and so are symbols."""
+        self.lone.update(letter for letter, count in shared.items() if count > 1)
+
+    def is_combination(self, letters: str) -> bool:
+        """nCx, as on a calculator."""
+        return letters[1:-1] == "C" and "C" not in self.lone and {*letters[::2]} <= self.lone
 
     def whole(self, letters: str) -> Piece | None:
         """The run as one known thing."""
@@ -45,10 +55,12 @@ class Runs:
             if not self.latex or letters in ("min", "max"):
                 return [("letter", letters, length)]
             return [("letter", letters[0], 1), *self.pieces(letters[1:], start + 1, prose, False)]
+        called = bool(_BRACKET.match(self.text, start + length))
+        if letters == "choose" and not called:
+            return [("sign", r"\choose", length)]
         found = self.whole(letters)
         if found and not (length == 2 and self._is_short_product(found, start, prose)):
             return [found]
-        called = bool(_BRACKET.match(self.text, start + length))
         parts = _PIECE.findall(letters)
         if not prose and self._is_product(letters, parts, called):
             return [self.whole(part) or ("letter", part, 1) for part in parts]

@@ -1,6 +1,7 @@
 """Sets, intervals and lists of values, each read as the conditions for lying in it."""
 
 import itertools
+from abc import abstractmethod
 from collections.abc import Callable
 
 from derive.notation.reading.operators import constant_value
@@ -11,11 +12,16 @@ from derive.notation.tree import (
     INFINITY,
     ONE,
     REALS,
+    TRUE,
     ZERO,
     Formula,
+    call,
+    links,
     names_in_order,
     node,
     rel,
+    replace,
+    sym,
     walk,
 )
 from derive.notation.value import Point
@@ -26,6 +32,7 @@ MINUS_INFINITY = node("neg", INFINITY)
 NATURALS = Formula("run", (ONE, INFINITY), "naturals")
 """Some writers start these at 0 and some at 1, so the model has to decide."""
 _DOTS = Formula("dots")
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
 def conjuncts(condition: Formula) -> tuple[Formula, ...]:
@@ -39,6 +46,23 @@ def all_of(conditions: list[Formula]) -> Formula:
 
 def any_of(conditions: list[Formula]) -> Formula:
     return conditions[0] if len(conditions) == 1 else node("or", *conditions)
+
+
+def negation(condition: Formula) -> Formula:
+    if condition.op == "and":
+        return any_of([negation(part) for part in condition.args])
+    if condition.op == "or":
+        return all_of([negation(part) for part in condition.args])
+    if condition.op == "rel":
+        return any_of([rel(a, _OPPOSITE[op], b) for a, op, b in links(condition)])
+    element, members = condition.args
+    if members.op == "set":
+        return all_of([rel(element, "!=", item) for item in members.args])
+    if members.op == "reals":
+        return rel(call("abs", element), "=", INFINITY)
+    first, last = members.args
+    beyond = [rel(element, "<", first), rel(element, ">", last)]
+    return any_of(beyond[: 1 if last == INFINITY else 2])
 
 
 def chain(sides: list[Formula], operators: list[str]) -> Formula:
@@ -55,6 +79,9 @@ def _among(members: Formula) -> Membership:
 
 
 class SetParser(PrimaryParser):
+    @abstractmethod
+    def conditions(self) -> list[Formula]: ...
+
     def membership(self) -> Membership:
         options = [self._one_set()]
         while self.accept(r"\cup"):
@@ -76,6 +103,21 @@ class SetParser(PrimaryParser):
         token = self.token
         if token.text in (r"\R", r"\N", r"\Z", "R", "N", "Z"):
             return self._number_set(self.advance().text[-1])
+        if token.kind == "letter" and self.peek().text == "=":  # Theta = (0, 1)
+            self.position += 2
+            with self.nested():
+                return self.membership()
+        if token.text in ("Theta", "Omega"):  # A name for the space, which says nothing of it.
+            self.advance()
+            return lambda element: TRUE
+        if token.kind == "number" and self.peek().text == ":":
+            first = self.number()
+            self.advance()
+            return _among(node("run", first, self.expression()))
+        if token.kind == "number":
+            return _among(self.values(enclosed=False))
+        if self.at(r"\{", "{") and self.holds(self.position, *RELATIONS):
+            return self._set_builder()
         if self.at("{") and self.peek().text in (r"\{", "(", "[", r"\R", r"\N", r"\Z"):
             self.advance()
             with self.nested():
@@ -95,8 +137,21 @@ class SetParser(PrimaryParser):
         closer = self.accept(")", "]")
         if not closer:
             raise self.refusal("unclosed", token, closer=")")
+        if self.text.startswith(("⟦", r"\llbracket", r"[\!["), token.start):
+            return _among(node("run", low, high))
         operators = ["<=" if end.text in "[]" else "<" for end in (token, closer)]
         return lambda element: interval(low, element, high, operators)
+
+    def _set_builder(self) -> Membership:
+        opener = self.advance()
+        dummy = sym(self.name())
+        with self.nested():
+            found = [self.membership()(dummy)] if self.accept(r"\in") else []
+            if not self.accept(":", "|", r"\mid"):
+                raise self.refusal("expected_set", opener)
+            found += self.conditions()
+        self.close(opener)
+        return lambda element: replace(all_of(found), {dummy: element})
 
     def _number_set(self, letter: str) -> Membership:
         token, marks = self.token, ""

@@ -2,42 +2,39 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Collection
 
 from derive.errors import DeriveError
-from derive.notation.names import LETTERS
 from derive.notation.reading import vocabulary as known
+from derive.notation.reading.braces import without_idle_braces
 from derive.notation.reading.limits import LONGEST_TEXT
 from derive.notation.reading.runs import Runs
+from derive.notation.reading.vocabulary import Token
 
 SPACE, THIN, MEDIUM, WIDE = 1, 2, 3, 4
-
-
-class Token(NamedTuple):
-    kind: str
-    """number, letter, function, word, sign (commands too), unknown (letters that spell nothing),
-    or end."""
-    text: str
-    """Its one spelling: `mu`, `log`, `<=`, `\\frac`, `otherwise`."""
-    start: int
-    end: int
-    gap: int = 0
-    """The widest space before it, from 0 to `WIDE`."""
-
 
 _RAISED = dict(
     zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱᵃᵇᶜᵈᵏᵐᵖʳˢᵗˣʸᶻᵅᵝᵞᵟᶿ", "0123456789+-=()niabcdkmprstxyzαβγδθ", strict=True)
 )
-_LOWERED = dict(zip("₀₁₂₃₄₅₆₇₈₉₊ₐᵢⱼₖₘₙₓ", "0123456789+aijkmnx", strict=True))
+_LOWERED = dict(zip("₀₁₂₃₄₅₆₇₈₉₊ₐₑᵢⱼₖₗₘₙₒₚᵣₛₜₓᵧ", "0123456789+aeijklmnoprstxy", strict=True))
 _STYLE = "|".join(sorted(known.TEXT_STYLES | known.MATH_STYLES))
 _PATTERN = re.compile(
     rf"""(?P<space>\s+)
     |(?P<skip>[\u200b-\u200d\u2060-\u2064\ufeff]|(?<![\d\\])%[^\n]*
         |\\(?:label|tag\*?|color|[hv]?phantom)\s*\{{[^{{}}]*\}}
-        |(?:np|numpy|math|scipy\.special|special|sympy|sp|sc)\.(?=[A-Za-z]))
+        |(?:j?np|numpy|[mM]ath|scipy|stats|special|sympy|sp|sc|mp|mpmath|torch)\.
+            (?=[A-Za-z])(?!where\()|(?<=\blambda)_(?![\w{{\\]))
+    |(?P<choice>(?:j?np|numpy)\.where(?=\())
+    |(?P<otherwise>\b(?:(?:for\s+)?(?:all|any)\s+other\s+(?:values|cases)|everywhere\s+else)
+        (?:\s+of(?:[\s$]+[a-z]\b)?)?)
+    |(?P<comparison>\b(?:is\s+)?(?:(?P<above>greater|larger|bigger)|less|smaller)\s+than
+        (?P<or_equal>\s+or\s+equal\s+to)?\b)
+    |(?P<bound>\b(?:is\s+)?at\s+(?:least|most)\b)
+    |(?P<within>\b(?:(?:is|lies|lying)\s+)?in\s+the\s+(?:open\s+|closed\s+)?(?:interval|range|set)\b)
+    |(?P<vulgar>[¼-¾⅐-⅞])
     |(?P<wide>\\hspace\*?\s*\{{[^{{}}]*\}})
     |(?P<environment>\\(?P<edge>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}}
-        (?:(?<=array\}})\s*\{{[lcr|\s]*\}})?)
+        (?:(?<=array\}})(?<!end\{{array\}})\s*\{{(?:[lcr|*@\s]|\{{[^{{}}]*\}})*\}})?)
     |(?P<styled>\\(?P<style>{_STYLE})(?![A-Za-z])\*?\s*
         (?:\{{(?P<body>(?:[^{{}}]|\{{[^{{}}]*\}})*)\}}|(?P<single>\w))?)
     |(?P<row>\\\\(?:\[\s*-?[\d.]+\s*[a-z]{{2}}\s*\])?)
@@ -46,41 +43,30 @@ _PATTERN = re.compile(
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|(?<![A-Za-z)}}])\.[0-9]+)(?:[eE][-+]?[0-9]++(?![^\W\d]))?)
     |(?P<spaced>(?:l\ n|l\ o\ g|e\ x\ p|s\ i\ n(?:\ h)?|c\ o\ s(?:\ h)?|t\ a\ n(?:\ h)?|e\ r\ f
         |s\ q\ r\ t)(?![A-Za-z]))
-    |(?P<run>s\.t\.|o\.w\.|o/w\b|non-negative|(?:log(?:10|2|1p)|expm1|atan2|i[01])(?=\()|[A-Za-z]+)
+    |(?P<run>norm\.[pc]df|s\.t\.|o\.w\.|o/w\b|non-negative|(?:log1p|expm1|atan2|i[01])(?=\()
+        |log(?:10|2)(?=\(|\ [A-Za-z])|[A-Za-z]+)
     |(?P<raised>[{"".join(_RAISED)}]+)
     |(?P<lowered>[{"".join(_LOWERED)}]+)
-    |(?P<other><=>|\*\*|\.[*/^]|[<>=:]=|(?<=\s)!=|!=(?!\s)|=[<>]|<>|->|&&|.)""",
+    |(?P<other>\[\\!\[|\]\\!\]|<=>|\*\*|\.[*/^]|[<>=:]=|(?<=\s)!=|!=(?!\s)|=[<>]|<>|->|&&|.)""",
     re.VERBOSE | re.DOTALL,
 )
 
 
-def tokenize(text: str) -> list[Token]:
-    """The tokens of the text, then one of kind `end`. Nothing but its length is refused here."""
+def check_length(text: str) -> None:
     if len(text) > LONGEST_TEXT:
         raise DeriveError("reading.too_long", length=len(text), limit=LONGEST_TEXT)
-    scanner = _Scanner(text)
+
+
+def tokenize(text: str, symbols: Collection[str] = ()) -> list[Token]:
+    """The tokens of the text, then one of kind `end`. Nothing but its length is refused here.
+
+    `symbols` are letters that are known from elsewhere to be symbols.
+    """
+    check_length(text)
+    scanner = _Scanner(text, symbols)
     scanner.scan(0, len(text), prose=False)
     scanner.emit("end", "", len(text.rstrip()), len(text))
-    return _without_idle_braces(scanner.tokens)
-
-
-def _without_idle_braces(tokens: list[Token]) -> list[Token]:
-    """Typesetting habits such as X{=}k and {\\text{if }} group nothing."""
-    kept: list[Token] = []
-    opened: list[int] = []
-    for token in tokens:
-        if token.text == "{":
-            opened.append(len(kept))
-        elif token.text == "}" and opened:
-            start = opened.pop()
-            first, count = kept[min(start + 1, len(kept) - 1)], len(kept) - start - 1
-            is_sign = count == 1 and first.text in (*known.RELATIONS, ",", ";", "|", "+", "-")
-            is_script = start > 0 and kept[start - 1].text in ("^", "_")
-            if (is_sign or first.kind == "word") and not is_script:
-                kept[start : start + 2] = [first._replace(gap=max(first.gap, kept[start].gap))]
-                continue
-        kept.append(token)
-    return kept
+    return without_idle_braces(scanner.tokens)
 
 
 def is_latex(text: str) -> bool:
@@ -96,10 +82,10 @@ def _plain_character(character: str) -> str:
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, symbols: Collection[str]) -> None:
         self.text = text if text.isascii() else "".join(map(_plain_character, text))
         self.latex = is_latex(text)
-        self.runs = Runs(self.text, self.latex)
+        self.runs = Runs(self.text, self.latex, symbols)
         self.tokens: list[Token] = []
         self.gap = 0
         self.size = ""
@@ -127,6 +113,21 @@ class _Scanner:
                     self.styled(match)
                 case "row":
                     self.sign("\\\\", *place)
+                case "choice":
+                    self.emit("function", "ifelse", *place)
+                case "otherwise":
+                    self.emit("word", "otherwise", *place)
+                case "comparison":
+                    sign = (">" if match["above"] else "<") + "=" * bool(match["or_equal"])
+                    self.emit("sign", sign, *place)
+                case "bound":
+                    self.emit("sign", ">=" if found.endswith("least") else "<=", *place)
+                case "within":
+                    self.emit("sign", r"\in", *place)
+                case "vulgar":
+                    self.emit("sign", r"\frac", *place)
+                    for digits in unicodedata.normalize("NFKC", found).split("⁄"):
+                        self.script("", digits, *place)
                 case "dots":
                     self.emit("sign", r"\dots", *place)
                 case "number":
@@ -156,20 +157,27 @@ class _Scanner:
     def number(self, digits: str, start: int, end: int) -> None:
         last = self.tokens[-1] if self.tokens else None
         touches = last and last.kind == "letter" and last.end == start
-        in_subscript = len(self.tokens) > 1 and self.tokens[-2].text in ("_", "^")
-        if touches and not self.latex and digits.isdigit() and not in_subscript:
+        before = self.tokens[-2] if len(self.tokens) > 1 else Token("", "", 0, 0)
+        is_power = last and last.text == "e" and before.kind == "number" and not last.gap
+        in_script = before.text in ("_", "^")
+        if touches and not self.latex and digits.isdigit() and not in_script and not is_power:
             self.emit("sign", "_", start, start)  # beta0, x1
         self.emit("number", digits, start, end)
 
     def run(self, letters: str, start: int, prose: bool) -> None:
         after_underscore = bool(self.tokens) and self.tokens[-1].text == "_"
+        if not after_underscore and self.runs.is_combination(letters):
+            self.emit("sign", r"\binom", start, start)
+            for k in (0, 2):
+                self.script("", letters[k], start + k, start + k + 1)
+            return
         for kind, text, length in self.runs.pieces(letters, start, prose, after_underscore):
             self.emit(kind, text, start, start + length)
             start += length
 
     def script(self, sign: str, characters: str, start: int, end: int) -> None:
-        self.emit("sign", sign, start, start)
-        self.emit("sign", "{", start, start)
+        for opener in (*sign, "{"):
+            self.emit("sign", opener, start, start)
         for piece in re.findall(r"\d+|.", characters):
             kind = "number" if piece.isdigit() else "letter" if piece.isalpha() else "sign"
             self.emit(kind, known.UNICODE_LETTERS.get(piece, piece), start, end)
@@ -221,8 +229,8 @@ class _Scanner:
             self.widen(WIDE)
         elif found in known.UNICODE_LETTERS:
             self.emit("letter", known.UNICODE_LETTERS[found], start, end)
-        elif name in LETTERS or name in ("Pr", "P"):
-            self.emit("letter", known.DENSITY_NAMES.get(name, name), start, end)
+        elif name in known.LETTER_COMMANDS:
+            self.emit("letter", known.LETTER_COMMANDS[name], start, end)
         elif name in known.FUNCTION_NAMES and name not in ("sqrt", "binom", "choose", "ind"):
             self.emit("function", known.FUNCTION_NAMES[name], start, end)
         elif found in known.SIGN_WORDS:

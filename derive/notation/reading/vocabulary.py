@@ -1,7 +1,21 @@
-"""The many spellings of each sign, function and word."""
+"""Tokens, and the many spellings of each sign, function and word."""
+
+from typing import NamedTuple
 
 from derive.notation.functions import FUNCTIONS
 from derive.notation.names import LETTERS
+
+
+class Token(NamedTuple):
+    kind: str
+    """number, letter, function, word, sign (commands too), unknown (letters that spell nothing),
+    or end."""
+    text: str
+    """Its one spelling: `mu`, `log`, `<=`, `\\frac`, `otherwise`."""
+    start: int
+    end: int
+    gap: int = 0
+    """The widest space before it, from 0 to `WIDE`."""
 
 
 def _table(spellings: dict[str, str]) -> dict[str, str]:
@@ -20,9 +34,12 @@ SIGNS = _table(
         "<=": r"\le \leq \leqslant \leqq ≤ ⩽ ≦ =<",
         ">=": r"\ge \geq \geqslant \geqq ≥ ⩾ ≧",
         "!=": r"\ne \neq ≠ <>",
-        "|": r"\vert",
-        "[": r"\lbrack \llbracket ⟦",
-        "]": r"\rbrack \rrbracket ⟧",
+        "|": r"\vert \| \Vert ‖",
+        r"\lvert": r"\lVert",
+        r"\rvert": r"\rVert",
+        r"\notin": "∉",
+        "[": r"\lbrack \llbracket ⟦ [\![",
+        "]": r"\rbrack \rrbracket ⟧ ]\!]",
         "(": r"\lparen",
         ")": r"\rparen",
         ":": r"\colon",
@@ -33,7 +50,7 @@ SIGNS = _table(
         r"\mid": "∣",
         r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
         r"\binom": r"\dbinom \tbinom",
-        r"\sqrt": "√",
+        r"\sqrt": r"√ \surd",
         r"\infty": r"∞ \infin",
         r"\dots": r"\ldots \cdots \dotsc \dotsb \dotso \hdots … ⋯",
         r"\in": "∈ ∊",
@@ -66,9 +83,14 @@ SIGNS = _table(
     }
 )
 SIGN_WORDS = _table({"and": r"\land \wedge ∧ &&", "or": r"\lor \vee ∨", "for": r"\forall ∀"})
-SPELLED_SIGNS = _table({r"\infty": "inf Inf infinity Infinity infty oo", r"\in": "in"})
+SPELLED_SIGNS = _table(
+    {r"\infty": "inf Inf infinity Infinity infty oo", r"\in": "in", r"\dots": "etc"}
+)
 
 RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
+SEPARATORS = (",", ";", ":", ".", "for", "and")
+ADJECTIVES = ("is", "known", "unknown", "positive", "negative", "nonnegative", "integer", "real")
+NUMBER_SETS = (r"\R", r"\N", r"\Z")
 CLOSERS = {
     "(": ")",
     "[": "]",
@@ -80,7 +102,7 @@ CLOSERS = {
     r"\begin": r"\end",
 }
 
-UNICODE_LETTERS = {character: name for name, character in LETTERS.items()} | {
+UNICODE_LETTERS = {character: name for name, character in reversed(LETTERS.items())} | {
     "µ": "mu",
     "ϕ": "phi",
     "ϵ": "epsilon",
@@ -89,6 +111,12 @@ UNICODE_LETTERS = {character: name for name, character in LETTERS.items()} | {
     "Β": "B",
     "ℙ": "P",
 }
+LETTER_COMMANDS = (
+    {name: name for name in LETTERS}
+    | {f"var{name}": name for name in LETTERS if name[0].isupper()}
+    | {f"up{name}": name for name in LETTERS if name[0].islower()}
+    | {"Pr": "P", "P": "P"}
+)
 
 # These are also ordinary letters, so the parser decides from what follows them.
 _LETTER_FUNCTIONS = ("gamma", "beta", "zeta")
@@ -105,18 +133,29 @@ FUNCTION_NAMES = {name: name for name in FUNCTIONS if name not in _LETTER_FUNCTI
         "factorial": "fact Factorial FACT",
         "binomial": "choose binom comb nchoosek Binomial COMBIN",
         "beta": "Beta",
+        "gamma": "tgamma GAMMA",
+        "lbeta": "lbeta betaln",
+        "lchoose": "lchoose",
+        "lfactorial": "lfactorial",
+        "heaviside": "Heaviside heaviside HeavisideTheta UnitStep",
+        "ifelse": "ifelse IF",
+        "besselI": "besselI",
+        "besselK": "besselK",
         "erf": "Erf",
         "erfc": "Erfc",
-        "normal_pdf": "dnorm",
-        "normal_cdf": "pnorm ndtr",
+        "normal_pdf": "dnorm normpdf npdf norm.pdf",
+        "normal_cdf": "pnorm ndtr normcdf ncdf norm.cdf",
         "bessel_i": "iv besseli BesselI",
+        "i0": "i0",
         "bessel_k": "kv besselk BesselK",
         "indicator": "Indicator ind Ind",
         "lgamma": "lgamma gammaln loggamma",
-        "pow": "pow power",
+        "pow": "pow power POWER Power",
+        "square": "square",
         "logistic": "expit sigmoid plogis",
-        **{name: name for name in ("log10", "log2", "log1p", "expm1", "logit", "i0", "i1")},
-        **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")},
+        **{name: name for name in ("log10", "log2", "log1p", "expm1", "logit", "i1")},
+        **{name: name.title() for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "sech")},
+        **{f"a{name}": f"arc{name} Arc{name.title()}" for name in ("sin", "cos", "tan")},
         **{f"a{name}": f"arc{name} ar{name}" for name in ("sinh", "cosh", "tanh")},
     }
 )
@@ -132,12 +171,15 @@ DENSITY_NAMES = _table({"P": "Pr Prob", "f": "pdf pmf PDF PMF density dens"})
 
 WORDS = _table(
     {
-        "for": "for if when whenever where with given provided such that s.t. all every any on",
+        "for": "for if when whenever where with given provided such that s.t. on "
+        "all every any some",
         "and": "and",
         "or": "or",
+        "between": "between",
         "otherwise": "otherwise elsewhere else o.w. o/w",
         "zero": "zero",
-        "is": "is are an the both being number numbers parameter parameters constant constants",
+        "is": "is are an the both being denote denotes "
+        "number numbers parameter parameters constant constants",
         "known": "known fixed",
         "unknown": "unknown",
         "positive": "positive",
