@@ -14,8 +14,10 @@ from derive.algebra.normal import (
     depends,
     divide,
     factors,
+    function,
     is_integer,
     is_singular,
+    looks_negative,
     mul,
     negative,
     power,
@@ -59,6 +61,31 @@ def is_positive(formula: Formula, facts: Facts) -> bool:
 
 def is_nonnegative(formula: Formula, facts: Facts) -> bool:
     return Sign.NEGATIVE not in sign(formula, facts)
+
+
+def trend(formula: Formula, variable: Formula, facts: Facts) -> Sign:
+    """The sign of the slope, where that tells whether the formula rises or falls throughout."""
+    try:
+        found = sign(derivative(formula, variable), facts)
+    except NotDifferentiable:
+        return Sign.UNKNOWN
+    return Sign.UNKNOWN if found.direction and _may_break(formula, variable, facts) else found
+
+
+def _may_break(formula: Formula, variable: Formula, facts: Facts) -> bool:
+    """It may pass a pole or a jump as the variable moves: 1/x falls on each side of 0 only."""
+    for part in walk(formula):
+        has_pole = part.op == "pow" and looks_negative(part.args[1])
+        if not (has_pole or part.is_call("sign", "tan", "cot")) or not depends(
+            part.args[0], variable
+        ):
+            continue
+        crossing = part.args[0]
+        if part.is_call("tan", "cot"):
+            crossing = function("cos" if part.value == "tan" else "sin", crossing)
+        if not _sign(crossing, facts, 1).direction:
+            return True
+    return False
 
 
 def oriented(product: Formula, facts: Facts) -> Formula:
@@ -234,7 +261,7 @@ def _by_monotonicity(
     except NotDifferentiable:
         return
     slope_sign = _sign(slope, facts, effort)
-    if not slope_sign.direction:
+    if not slope_sign.direction or _may_break(formula, variable, facts):
         return
     for bounds, side in ((lower, Sign.POSITIVE), (upper, Sign.NEGATIVE)):
         for bound in bounds:

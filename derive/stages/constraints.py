@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand, isolate, linear_parts
 from derive.algebra.facts import Facts, comparisons
 from derive.algebra.interval import Sign
@@ -21,7 +20,7 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
-from derive.algebra.signs import is_nonnegative, sign
+from derive.algebra.signs import is_nonnegative, sign, trend
 from derive.model.model import Model
 from derive.notation.tree import ONE, ZERO, Formula, node, obs, rel, sym, walk
 
@@ -166,7 +165,7 @@ def _at_every_observation(margin: Formula, model: Model) -> Formula:
 def smallest(body: Formula, facts: Facts) -> Formula:
     """The least value over the sample, through an order statistic where the body is monotone."""
     columns = list(dict.fromkeys(part for part in walk(body) if part.op == "obs"))
-    direction = _direction(body, columns[0], facts) if len(columns) == 1 else 0
+    direction = trend(body, columns[0], facts).direction if len(columns) == 1 else 0
     if direction:
         extreme = node("smallest" if direction > 0 else "largest", columns[0])
         return substitute(body, {columns[0]: extreme})
@@ -177,13 +176,6 @@ def smallest(body: Formula, facts: Facts) -> Formula:
     )
 
 
-def _direction(formula: Formula, variable: Formula, facts: Facts) -> int:
-    try:
-        return sign(derivative(formula, variable), facts).direction
-    except NotDifferentiable:
-        return 0
-
-
 def range_of(name: str, constraints: Iterable[Constraint], facts: Facts) -> Range | None:
     """The ends for one parameter, given the others. None if its values are not one interval."""
     unknown = sym(name)
@@ -192,7 +184,7 @@ def range_of(name: str, constraints: Iterable[Constraint], facts: Facts) -> Rang
         margin = constraint.margin
         if not depends(margin, unknown):
             continue
-        direction = _direction(margin, unknown, facts) if constraint.sign.direction else 0
+        direction = trend(margin, unknown, facts).direction if constraint.sign.direction else 0
         value = direction and isolate(margin, unknown)
         if direction and not value:
             moves = invert(margin, ZERO, unknown, facts)

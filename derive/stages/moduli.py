@@ -1,6 +1,5 @@
 """A kink that moves with a parameter, written through |u| however it was given."""
 
-from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand, isolate, linear_parts
 from derive.algebra.factoring import factor, is_zero
 from derive.algebra.facts import Facts, comparisons
@@ -17,7 +16,7 @@ from derive.algebra.normal import (
     transform,
 )
 from derive.algebra.powers import split_powers
-from derive.algebra.signs import sign
+from derive.algebra.signs import sign, trend
 from derive.algebra.tidy import shortest
 from derive.model.model import Model
 from derive.notation.tree import HALF, ONE, Formula, num, sym, walk
@@ -71,13 +70,11 @@ def _as_modulus(height: Formula, gap: Formula, model: Model, facts: Facts) -> Fo
     crossing = isolate(gap, observation)
     if not crossing or not is_zero(substitute(bend, {observation: crossing})):
         return None
-    try:
-        agreement = sign(mul(derivative(bend, observation), derivative(gap, observation)), facts)
-    except NotDifferentiable:
-        return None
+    slope = trend(bend, observation, facts)
+    agreement = slope.times(trend(gap, observation, facts))
     if agreement not in (Sign.POSITIVE, Sign.NEGATIVE) or any(
         p.is_call("sign") for p in walk(bend)
     ):
         return None
-    rises = sign(derivative(bend, observation), facts) is Sign.POSITIVE
+    rises = slope is Sign.POSITIVE
     return mul(num(agreement.direction), scale, function("abs", bend if rises else negative(bend)))

@@ -11,8 +11,8 @@ from functools import cached_property
 from derive.algebra.factoring import is_zero
 from derive.algebra.facts import OPERATORS, Facts, comparisons
 from derive.algebra.layout import written
-from derive.algebra.normal import normal, terms
-from derive.algebra.signs import is_positive
+from derive.algebra.normal import looks_negative, normal, terms
+from derive.algebra.signs import is_positive, sign
 from derive.algebra.sums import open_sums, with_plain_means
 from derive.algebra.tidy import tidy
 from derive.judge.samples import draw_points
@@ -68,8 +68,10 @@ def interior_facts(model: Model, free: Sequence[str], known: Iterable[Formula] =
         rel(margin, ">", ZERO)
         for condition in model.facts.conditions
         if mentions(condition, free)
-        for margin, sign in comparisons(condition)
-        if OPERATORS[sign] == ">=" and mentions(margin, free) and not _is_discrete(margin, model)
+        for margin, its_sign in comparisons(condition)
+        if OPERATORS[its_sign] == ">="
+        and mentions(margin, free)
+        and not _is_discrete(margin, model)
     ]
     extra = (*strict, *known)
     return model.facts.assuming(*extra) if extra else model.facts
@@ -178,9 +180,23 @@ class Search:
             name: None
             if any(c.op == "or" and name in c.names for c in self.model.space)
             or sym(name) in self.facts.choices
+            or self._may_pass_a_pole(name)
             else range_of(name, self.constraints, self.facts)
             for name in self.remaining
         }
+
+    def _may_pass_a_pole(self, name: str) -> bool:
+        """Then the sign of a derivative says nothing about the two sides of the pole."""
+        score = self.scores.get(name)
+        poles = (
+            part.args[0]
+            for part in (walk(score.whole) if score else ())
+            if part.op == "pow" and looks_negative(part.args[1])
+        )
+        return any(
+            name in base.names and not base.uses_data and not sign(base, self.facts).direction
+            for base in poles
+        )
 
     def smooth_range(self, name: str) -> Range | None:
         """The ends that bind, if the parameter varies continuously and has a derivative."""

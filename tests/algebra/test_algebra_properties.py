@@ -23,8 +23,10 @@ from derive.notation.tree import ONE, SIZE, ZERO, call, equal, node, num, obs, r
 from derive.notation.value import Point
 
 A, P, M, X = sym("a"), sym("p"), sym("m"), obs("x")
-LEAVES = (A, P, M, SIZE, node("smallest", X))
+U = sym("u")
+LEAVES = (A, P, M, U, U, SIZE, node("smallest", X))
 CONDITIONS = [rel(A, ">", ZERO), rel(P, ">", ZERO), rel(P, "<", ONE), rel(X, ">=", A)]
+CONDITIONS += [rel(U, ">", num(-1)), rel(U, "<", num(2))]
 
 
 def random_formula(rng, depth, leaves=LEAVES):
@@ -54,7 +56,8 @@ def random_points(rng, count):
     for _ in range(count):
         a = rng.lognormvariate(0, 0.7)
         data = {"x": [a + rng.expovariate(1) for _ in range(rng.randint(2, 5))]}
-        yield Point({"a": a, "p": rng.uniform(0.02, 0.98), "m": rng.gauss(0, 2)}, data)
+        values = {"p": rng.uniform(0.02, 0.98), "m": rng.gauss(0, 2), "u": rng.uniform(-1, 2)}
+        yield Point({"a": a, **values}, data)
 
 
 def defined_formulas(seed, count):
@@ -124,3 +127,8 @@ def test_cauchy_schwarz_gives_a_variance_its_sign():
     total, squares = node("sum", X), node("sum", node("pow", X, num(2)))
     spread = node("add", node("mul", SIZE, squares), node("neg", node("pow", total, num(2))))
     assert sign(normal(spread), Facts()) is Sign.NONNEGATIVE
+
+
+def test_a_falling_slope_proves_nothing_across_a_pole():
+    formula = normal(node("add", node("div", ONE, U), node("neg", P)))
+    assert sign(formula, Facts(CONDITIONS)) is Sign.UNKNOWN

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand, isolate, linear_parts
 from derive.algebra.factoring import factor
 from derive.algebra.interval import Sign
@@ -18,7 +17,7 @@ from derive.algebra.normal import (
     terms,
     times_each,
 )
-from derive.algebra.signs import is_positive, sign
+from derive.algebra.signs import is_positive, trend
 from derive.algebra.sums import total_of_terms
 from derive.notation.tree import (
     HALF,
@@ -121,11 +120,7 @@ def _sides(gap: Formula, name: str, search: Search) -> tuple[Formula, Formula, i
     """(g, u, s) where the gap has the sign of s (g(x_i) - u), and u rises with the parameter."""
     unknown, facts = sym(name), search.facts
     gap = expand(gap)
-    try:
-        slope = derivative(gap, unknown)
-    except NotDifferentiable:
-        return None
-    slope_sign = sign(slope, facts)
+    slope_sign = trend(gap, unknown, facts)
     observed = add(*(term for term in terms(gap) if term.indexed))
     level = subtract(observed, gap)
     if name in observed.names:

@@ -19,7 +19,7 @@ from derive.steps import Outcome, Slots, Stage, Step
 _FAR = (0.02, 20, -20)
 
 
-def _trend(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] | None:
+def _rise(name: str, search: Search) -> tuple[int, tuple[Formula, ...], Claim] | None:
     """The direction in which the likelihood rises, the provisos, and the step that shows it."""
     if name not in search.scores or search.ranges[name] is None:
         return None
@@ -49,7 +49,7 @@ def _takes_both_signs(slope: Formula, name: str, search: Search) -> bool:
 
 def monotone(search: Search) -> Iterator[Move]:
     for name in search.remaining:
-        trend, every = _trend(name, search), search.ranges[name]
+        trend, every = _rise(name, search), search.ranges[name]
         if not trend or not every:
             continue
         direction, provisos, shown = trend
@@ -79,7 +79,7 @@ def monotone(search: Search) -> Iterator[Move]:
 def never_reached(search: Search) -> Ending | None:
     """The likelihood rises all the way to an end that the range does not include."""
     for name in search.remaining:
-        trend, every = _trend(name, search), search.ranges[name]
+        trend, every = _rise(name, search), search.ranges[name]
         if not trend or not every:
             continue
         direction, provisos, shown = trend

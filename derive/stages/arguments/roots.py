@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from derive.algebra.derivative import NotDifferentiable, derivative
+from derive.algebra.derivative import derivative
 from derive.algebra.expansion import expand
 from derive.algebra.interval import Sign
 from derive.algebra.inversion import invert
@@ -18,7 +18,7 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
-from derive.algebra.signs import is_nonnegative, is_positive, sign
+from derive.algebra.signs import is_nonnegative, is_positive, sign, trend
 from derive.algebra.tidy import factored, shortest
 from derive.notation.tree import (
     HALF,
@@ -80,10 +80,7 @@ def find_root(parts: dict[Formula, Formula], name: str, ends: Range, search: Sea
 
 
 def direction_of(kernel: Formula, name: str, search: Search) -> int:
-    try:
-        slope = sign(derivative(kernel, sym(name)), search.facts)
-    except NotDifferentiable:
-        return 0
+    slope = trend(kernel, sym(name), search.facts)
     return slope.direction if Sign.ZERO not in slope else 0
 
 
