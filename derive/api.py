@@ -83,15 +83,20 @@ class Derivation(Worked):
         return Objectives(self.solution)
 
     def plot(
-        self, given: Mapping[str, Any] | str | None = None, **house: Unpack[HouseOptions]
+        self,
+        given: Mapping[str, Any] | str | None = None,
+        *,
+        timeout: float | None = DEFAULT_SECONDS,
+        **house: Unpack[HouseOptions],
     ) -> "Plot":
         """For a seeded example sample. Known constants that are not `given` get example values."""
         from derive.export.example import example
         from derive.export.plot import Plot
         from derive.fitting.data.sources import read_constants
 
-        sample, estimates, truth = example(self.solution, read_constants(self.model, given))
-        return Plot(self.model, sample, estimates, self.composer(House(**house)), truth)
+        with time_limit(timeout):
+            sample, estimates, truth = example(self.solution, read_constants(self.model, given))
+            return Plot(self.model, sample, estimates, self.composer(House(**house)), truth)
 
     def render(self, target: Target, house: House, plot: "Plot | None" = None) -> str | bytes:
         if target.format == "python":

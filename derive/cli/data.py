@@ -81,6 +81,7 @@ class Request:
             data, self.given, columns=self.columns, weights=self.weights, timeout=timeout
         )
 
-    def plot(self, result: "Derivation | Fit", house: dict[str, Any]) -> "Plot":
+    def plot(self, result: "Derivation | Fit", house: dict[str, Any], timeout: float) -> "Plot":
         """Without data, the known constants go into the example sample."""
-        return result.plot(**house, **({"given": self.given} if self.data is None else {}))
+        example = {"given": self.given, "timeout": timeout} if self.data is None else {}
+        return result.plot(**house, **example)

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from derive.cli import common, data
-from derive.deadline import time_limit
 from derive.errors import DeriveError, message
 from derive.export.formats import DOCUMENTS
 from derive.export.house import House
@@ -60,8 +59,7 @@ def mle(
     with common.busy(message("export.deriving")):
         derivation = api.mle(text, params, var, where, likelihood, timeout=timeout)
         result = request.answered(derivation, timeout)
-        with time_limit(timeout):
-            picture = None if plot is None else request.plot(result, house)
+        picture = None if plot is None else request.plot(result, house, timeout)
         content = result.render(target, House(**house), picture if plot == _INCLUDED else None)
     if picture and plot:
         picture.save(plot)

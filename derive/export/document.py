@@ -154,7 +154,7 @@ class Composer:
         ends = _brief(step) if may_shrink else step.lines
         if self.detail == "brief":
             return Display(worded(ends), step.layout)
-        folded = worded(ends) if len(ends) < len(step.lines) else ()
+        folded = worded(ends) if len(step.lines) - len(ends) > 1 else ()
         return Display(worded(step.lines), step.layout, ends=folded)
 
     def statement(self, line: Line) -> Statement:

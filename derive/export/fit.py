@@ -107,7 +107,8 @@ class Fit(Worked):
         """The log-likelihood round its maximum, and the fitted density over the data."""
         from derive.export.plot import Plot
 
-        return Plot(self.model, self.sample, self.estimates, self.composer(House(**house)))
+        with time_limit(self._timeout):
+            return Plot(self.model, self.sample, self.estimates, self.composer(House(**house)))
 
     def summary(self, recorder: Recorder) -> dict[str, Any]:
         return {

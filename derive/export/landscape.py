@@ -1,6 +1,7 @@
 """The log-likelihood round its maximum, as numbers for a picture."""
 
 import math
+from bisect import bisect
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ DEPTH = 4.5
 """How far below its maximum the log-likelihood is followed."""
 _BEYOND_A_JUMP = 0.25
 _CHUNK = 500
+_KNOTS = 4
+"""On each side of the peak, where heights are dear and a spline fills the gaps."""
 
 
 class Curve(NamedTuple):
@@ -82,14 +85,14 @@ class Landscape:
         estimate, floor = self.estimates[name], self.top - DEPTH
         steps = (abs(estimate) or 1.0) * 2.0 ** np.arange(-44, 30 if abs(estimate) < 1 else 12)
         axis = np.eye(len(self.names))[self.names.index(name)]
-        low = self.heights(self.best + side * steps[:, None] * axis) < floor
-        near, far = 0.0, steps[low.argmax()] if low.any() else 4 * (abs(estimate) or 1.0)
+        first = self._first_below(floor, self.best + side * steps[:, None] * axis)
+        near, far = 0.0, steps[first] if first < len(steps) else 4 * (abs(estimate) or 1.0)
 
         def height(distance: float) -> float:
             return self.profile(name, np.array([estimate + side * distance]))[0]
 
         # With the others held the fall is steeper, so that distance is only a start.
-        if low[0] and len(self.names) > 1 and height(0.01 * abs(estimate)) > -math.inf:
+        if first == 0 and len(self.names) > 1 and height(0.01 * abs(estimate)) > -math.inf:
             far = 0.01 * abs(estimate)
         for _ in range(6):
             if (last := height(far)) < floor:
@@ -105,6 +108,17 @@ class Landscape:
                 near = middle
         return (near, True) if last == -math.inf else (far, False)
 
+    def _first_below(self, floor: float, points: np.ndarray) -> int:
+        """Its place, or the number of points if there is none."""
+        if self.coarse:
+            return bisect(points, False, key=lambda point: self.heights(point[None])[0] < floor)
+        return int(np.append(self.heights(points) < floor, True).argmax())
+
+    def _spread(self, name: str, window: tuple[float, float], each_side: int) -> np.ndarray:
+        return np.union1d(
+            *(np.linspace(self.estimates[name], end, each_side + 1) for end in window)
+        )
+
     def is_separate(self, name: str) -> bool:
         return sym(name) in self.model.facts.integers or sym(name) in self.model.facts.choices
 
@@ -118,17 +132,46 @@ class Landscape:
             whole = np.linspace(min(low, estimate - 3), max(high, estimate + 3), 60).round()
             values = np.union1d(whole, [estimate])
         else:
-            count = 25 if len(self.names) > 1 else 80 if self.coarse else 600
-            values = np.union1d(np.linspace(*self.window(name), count), [estimate])
+            window = self.window(name)
+            if self.coarse or (len(self.names) > 1 and not self.surface.objective.corners):
+                knots, values = self._spread(name, window, _KNOTS), self._spread(name, window, 50)
+                heights = self.profile(name, knots)
+                if _is_smooth(heights):
+                    from scipy.interpolate import CubicSpline
+
+                    return Curve(values, CubicSpline(knots, heights)(values), False)
+            each_side = 12 if len(self.names) > 1 else 40 if self.coarse else 300
+            values = self._spread(name, window, each_side)
         return Curve(values, self.profile(name, values), self.is_separate(name))
 
     @np.errstate(all="ignore")
     def grid(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For two parameters."""
-        count = 25 if self.coarse else 120
-        across, up = (
-            np.union1d(np.linspace(*self.window(name), count), [self.estimates[name]])
-            for name in self.names
-        )
-        points = np.stack(np.meshgrid(across, up), axis=-1)
-        return across, up, self.heights(points.reshape(-1, 2)).reshape(points.shape[:2])
+        windows = {name: self.window(name) for name in self.names}
+
+        def axes(each_side: int) -> list[np.ndarray]:
+            return [self._spread(name, window, each_side) for name, window in windows.items()]
+
+        def heights(across: np.ndarray, up: np.ndarray) -> np.ndarray:
+            points = np.stack(np.meshgrid(across, up), axis=-1)
+            return self.heights(points.reshape(-1, 2)).reshape(points.shape[:2])
+
+        across, up = axes(60)
+        if self.coarse:
+            xs, ys = axes(_KNOTS)
+            known = heights(xs, ys)
+            if _is_smooth(known):
+                from scipy.interpolate import RectBivariateSpline
+
+                return across, up, RectBivariateSpline(ys, xs, known)(up, across)
+            across, up = axes(12)
+        return across, up, heights(across, up)
+
+
+def _is_smooth(heights: np.ndarray) -> bool:
+    """It has no wall, no cliff and no dip, so a spline through it is true to the eye."""
+    if min(heights.shape) <= 2 * _KNOTS or not np.isfinite(heights).all():
+        return False
+    halves = (heights[: _KNOTS + 1], heights[_KNOTS:])
+    is_concave = all((np.diff(half, 2, axis=0) < 1e-3).all() for half in halves)
+    return is_concave and bool(np.ptp(heights) < (4 if heights.ndim == 1 else 100) * DEPTH)

@@ -24,6 +24,7 @@ from derive.notation.value import Point
 
 _MARK, _WALL = "#c0392b", "#ececec"
 _LEVELS = (-9, -DEPTH, -3, -2, -1, -0.5, -0.1)
+_MOST_PROFILES = 11
 _SETTINGS = {
     "font.family": "serif",
     "font.size": 10,
@@ -67,6 +68,7 @@ class Plot:
         slots = {
             "contours": self._has_contours,
             "profiles": len(names) > 1,
+            "shown": _MOST_PROFILES if len(names) > _MOST_PROFILES else 0,
             "shows_data": overlay.is_possible,
             "truth": tuple(values),
             "size": sample.size,
@@ -90,7 +92,7 @@ class Plot:
         return buffer.getvalue()
 
     def _draw(self, overlay: Overlay) -> Figure:
-        names = self._landscape.names
+        names = self._landscape.names[:_MOST_PROFILES]
         count = (1 if self._has_contours else len(names)) + overlay.is_possible
         across = min(count, 2 if count <= 4 else 3) or 1
         down = math.ceil(count / across)

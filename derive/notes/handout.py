@@ -120,7 +120,8 @@ def _answered(
     if "data" in entry.fields:
         fit = derivation.fit(**entry.data, timeout=None)
         return fit, fit.plot(**vars(house)) if plots else None
-    return derivation, derivation.plot(entry.fields.get("given"), **vars(house)) if plots else None
+    given = entry.fields.get("given")
+    return derivation, derivation.plot(given, timeout=None, **vars(house)) if plots else None
 
 
 def _title(entry: Entry, composer: Composer) -> Text:

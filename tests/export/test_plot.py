@@ -46,7 +46,21 @@ def test_more_parameters_give_profiles():
     assert len(panels) == 4
     slopes, heights = panels[1].lines[0].get_data()
     spreads = [np.var(DATA - slope * x) for slope in slopes]
-    assert heights == pytest.approx(-3.5 * (np.log(2 * np.pi * np.array(spreads)) + 1))
+    assert heights == pytest.approx(-3.5 * (np.log(2 * np.pi * np.array(spreads)) + 1), abs=0.03)
+
+
+def test_contours_of_a_long_sample_are_true_between_the_knots():
+    x = stats.weibull_min.rvs(2, size=6000, random_state=1)
+    fit = derive.mle("weibull").fit(x)
+    shapes, scales, heights = Landscape(fit.model, fit.sample, fit.estimates).grid()
+    for j, k in [(7, 100), (52, 68), (113, 22)]:
+        expected = stats.weibull_min.logpdf(x, shapes[j], scale=scales[k]).sum()
+        assert heights[k, j] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_picture_has_a_time_limit():
+    with pytest.raises(derive.DeriveError, match="--timeout"):
+        derive.mle("gamma").plot(timeout=1e-9)
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1e9])
