@@ -124,7 +124,9 @@ def _by_structure(formula: Formula, facts: Facts, effort: int) -> Sign:
             body = _sign(args[0], facts, effort)
             return Sign.UNKNOWN if body is Sign.NONZERO else body
         case "call" if formula.value == "log":
-            return _sign(subtract(args[0], ONE), facts, effort)
+            # The interval of a lone variable says all that a search would.
+            is_lone = args[0].op in ("sym", "obs", "smallest", "largest")
+            return _sign(subtract(args[0], ONE), facts, 0 if is_lone else effort)
         case "call" if formula.value == "abs":
             return Sign.NONNEGATIVE if Sign.ZERO in _sign(args[0], facts, effort) else Sign.POSITIVE
         case "call" if formula.value in _ODD_AND_INCREASING:

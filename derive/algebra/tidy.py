@@ -103,7 +103,7 @@ def _compact(formula: Formula, facts: Facts, cells: tuple[Formula, ...]) -> Form
             expand(substitute(part, {c: _rest_of(cells, c)})) for c in cells[:3] if c in walk(part)
         )
         fewer = (form for form in with_size if len(terms(form)) < len(part.args))
-        return shortest(part, _as_one_sum(part), *_centred(part), *fewer)
+        return shortest(_as_one_sum(part, facts), part, *_centred(part), *fewer)
 
     formula = transform(formula, inside)
     counted = substitute(formula, {SIZE: add(*cells)}) if cells else formula
@@ -133,7 +133,7 @@ def _root(base: Formula, exponent: Formula, facts: Facts) -> Formula:
     return power(shortest(base, product), exponent)
 
 
-def _as_one_sum(part: Formula) -> Formula:
+def _as_one_sum(part: Formula, facts: Facts) -> Formula:
     """sum ln x_i - n ln c is sum ln(x_i / c), and sum y_i - sum d_i y_i is sum (1 - d_i) y_i."""
     body = as_one_sum(part) if len(terms(part)) == 2 else None
     if not body or len(terms(body)) != 2:
@@ -141,7 +141,7 @@ def _as_one_sum(part: Formula) -> Formula:
     for above, below in (body.args, body.args[::-1]):
         if above.is_call("log") and negative(below).is_call("log"):
             return total(log(divide(above.args[0], negative(below).args[0])))
-    product = factor(body)
+    product = factored(body, facts)
     plain = all(n.op not in ("sum", "mean", "pow") for n in walk(product))
     return total(product) if plain and sum(f.indexed for f in factors(product)) > 1 else part
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from derive.algebra.expansion import expand
 from derive.algebra.factoring import is_zero
 from derive.algebra.layout import written
-from derive.algebra.normal import normal, substitute, subtract
+from derive.algebra.normal import add, normal, substitute, subtract
 from derive.algebra.powers import split_logs, split_powers
 from derive.algebra.signs import is_positive
 from derive.algebra.sums import open_sums, with_plain_means
@@ -139,7 +139,7 @@ def _needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
     """Without those that the others imply."""
     shorter = dict.fromkeys(map(search.tidy_with_sums, provisos)) if search.cells else provisos
     in_range = [c.margin for c in space_constraints(search.model) if c.margin in provisos]
-    kept = [p for p in dict.fromkeys(shorter) if not is_positive(p, search.model.facts)]
+    kept = [p for p in dict.fromkeys(shorter) if not _always_holds(p, search)]
     for proviso in reversed(kept[:] if len(kept) > 1 else []):
         others = (rel(other, ">", num(0)) for other in kept if other is not proviso)
         if len(kept) <= _MOST_PROVISOS_COMPARED and is_positive(
@@ -147,6 +147,13 @@ def _needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
         ):
             kept.remove(proviso)
     return kept + in_range
+
+
+def _always_holds(proviso: Formula, search: Search) -> bool:
+    facts = search.model.facts
+    opened = expand(open_sums(proviso, facts)) if proviso.op == "add" else proviso
+    forms = dict.fromkeys((proviso, opened))
+    return proviso == add(*search.cells) or any(is_positive(form, facts) for form in forms)
 
 
 def _require_maximum(search: Search, estimators: dict[str, Formula]) -> None:

@@ -22,6 +22,8 @@ from derive.stages.constraints import inequality
 from derive.stages.search import Search
 from derive.steps import Slots
 
+_MOST_COUNTS_LISTED = 3
+
 
 def provisos_for(margin: Formula, facts: Facts) -> tuple[Formula, ...] | None:
     """The simplest formulas whose being positive makes `margin` so. None if it never is."""
@@ -59,10 +61,14 @@ def statement(proviso: Formula, search: Search) -> Formula:
 
 def proviso_slots(provisos: Sequence[Formula], search: Search) -> Slots:
     """`provided` lists the inequalities; `varied` is the column that must not be constant."""
+    every_count = len(provisos) > _MOST_COUNTS_LISTED and set(provisos) == set(search.cells)
+    every_count = every_count and not search.remaining
+    provisos = () if every_count else provisos
     columns = {p: _column_that_must_vary(p, search) for p in provisos}
     varied = tuple(dict.fromkeys(column for column in columns.values() if column))
     return {
         "provided": tuple(search.hatted(statement(p, search)) for p in columns if not columns[p]),
+        "every_count": every_count,
         "varied": varied,
         "several_varied": len(varied) > 1,
     }

@@ -246,6 +246,7 @@ class Search:
         needed = {
             n for term in terms(self.log_likelihood) if name in term.names for n in term.names
         }
+        needed -= set(self.settled) - self.scores[name].collected.names
         return tuple(
             hat(other) if other in self.settled else equal(sym(other), self.show(self.tidy(value)))
             for other, value in self.values.items()
