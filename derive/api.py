@@ -195,7 +195,7 @@ def check(
 ) -> "Report":
     """Mark a hand derivation line by line. `format` is `tex`, `md` or `txt`."""
     from derive.checking.evidence import gather
-    from derive.checking.marking import mark_working
+    from derive.checking.working import mark_working
     from derive.export.report import Report
 
     with time_limit(timeout):

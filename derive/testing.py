@@ -6,8 +6,8 @@ from typing import Any
 
 from derive.api import Names, check, parse
 from derive.checking.evidence import gather
-from derive.checking.marking import mark_working
 from derive.checking.marks import Status, Verdict
+from derive.checking.working import mark_working
 from derive.deadline import DEFAULT_SECONDS, time_limit
 from derive.errors import DeriveError
 from derive.export.files import read_text

@@ -3,19 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import pairwise
 
 from derive.checking import signs
+from derive.checking.layout import is_space, trimmed, without_layout
 from derive.checking.passages import DISPLAY, INLINE, PROSE, Passage, delimited
-from derive.checking.signs import ARROWS, GAPS, MINUS, OPERATORS, RELATIONS, THIN_SPACES
-from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
+from derive.checking.signs import ARROWS, GAPS, MINUS, OPERATORS, RELATIONS, ROW_BREAKS, THIN_SPACES
+from derive.checking.source import Token, brace_partners, next_visible, text_of
 from derive.deadline import check_time
 
-_LAYOUT = re.compile(r"\\(?:begin|end)\{(?!\w*cases|\w*matrix)(\w+)\*?\}")
-_LAYOUT_WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray")
-_ROW_BREAKS = ("\\\\", r"\newline", r"\cr")
-_ROW_SPACING = re.compile(r"\[ ?-?[\d.]+ ?[a-z]{2} ?\]")
-_OVER = (r"\stackrel", r"\overset", r"\underset")
+_DEEP = 9
 _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
@@ -35,6 +32,7 @@ class Clause:
     arrow: str = ""
     """The meaning of the arrow that leads to it."""
     line: int = 1
+    indent: int = 0
     fault: str = ""
     """Why it cannot be read at all."""
 
@@ -56,7 +54,10 @@ class _Cutter:
         self.aside = 0
         self.display = False
         self.arrow = ""
-        self.indented = False
+        self.indent = 0
+        """How many gaps the present row starts with."""
+        self.is_interrupted = False
+        """Words have come between the main chain and here."""
         self.piece: list[Token] = []
         self.cuts: list[tuple[int, str]] = []
         self.depth = 0
@@ -67,9 +68,10 @@ class _Cutter:
             check_time()
             if kind == PROSE:
                 self.prose += (token.text for token in tokens)
+                self.is_interrupted |= not self.aside and any(t.text.isalpha() for t in tokens)
             elif kind in (INLINE, DISPLAY):
-                self.display = kind == DISPLAY
-                self._mathematics(_without_layout(tokens))
+                self.display, self.indent = kind == DISPLAY, 0
+                self._mathematics(without_layout(tokens))
             elif kind != "unclosed" or any(token.text in RELATIONS for token in tokens):
                 self._add(Clause([tokens], fault=kind))
 
@@ -89,9 +91,13 @@ class _Cutter:
             token = tokens[position]
             text = token.text
             position += 1
+            is_system = text.endswith("cases}") and not inner and not self.depth
+            if is_system and (text.startswith(r"\end") or not (self.piece or self.cuts)):
+                self._finish()  # The brace only gathers some equations.
+                continue
             inner += text.startswith(r"\begin") + (text == r"\substack")
             inner -= inner > 0 and text.startswith(r"\end")
-            if text in _ROW_BREAKS and not inner:
+            if text in ROW_BREAKS and not inner:
                 self._end_row(tokens, position)
             elif text in GAPS and not inner and self.depth:
                 continue
@@ -117,12 +123,13 @@ class _Cutter:
             self._finish()
             self.arrow = ARROWS[text]
         elif text in GAPS:
-            self.indented = self.indented or not (self.piece or self.cuts)
+            if not (self.piece or self.cuts):
+                self.indent = 1 if text == "&" else self.indent + 1
             starts_anew = following in MINUS and bool(self.cuts) and text != "&"
             joined = following in RELATIONS or (following in OPERATORS and not starts_anew)
             if not joined and not self._awaits_operand() and (self.piece or self.cuts):
                 self._finish()
-                self.indented = starts_anew and not _relation_follows(tokens, position)
+                self.indent = _DEEP * (starts_anew and not _relation_follows(tokens, position))
         elif text in signs.WORDS or text in (",", ";", ":") or self._is_stop(tokens, position):
             self._finish()
             self.prose.append(f" {signs.WORDS.get(text, text)} ")
@@ -143,7 +150,7 @@ class _Cutter:
     def _awaits_operand(self) -> bool:
         start = self.cuts[-1][0] if self.cuts else 0
         for k in range(len(self.piece) - 1, start - 1, -1):
-            if not _is_space(self.piece[k].text):
+            if not is_space(self.piece[k].text):
                 return self.piece[k].text in OPERATORS
         return bool(self.cuts)
 
@@ -156,9 +163,10 @@ class _Cutter:
             return True
         is_tight = not words[0].text.isspace() and not words[-1].text.isspace()
         heads_a_chain = not self.piece and RELATIONS.get(_first_sign(tokens, position)) == "="
-        is_applied = position < len(tokens) and tokens[position].text in ("(", r"\left", "_")
+        is_applied = position < len(tokens) and tokens[position].text in ("(", r"\left", "_", "'")
         return is_tight and (
             is_applied
+            or (bool(self.piece) and text.isupper() and text.isalpha())
             or (heads_a_chain and " " not in text)
             or (bool(_NAME_IN_TEXT.fullmatch(text)) and text not in ("a", "A", "I", "s"))
         )
@@ -179,27 +187,29 @@ class _Cutter:
         runs_on = self.depth and not open_braces and not _relation_follows(tokens, position, True)
         if not runs_on and (self.depth or not self._awaits_operand()):
             self._finish()
-            self.indented = False
+            self.indent = 0
 
     def _finish(self) -> None:
-        piece, cuts, indented = self.piece, self.cuts, self.indented
-        self.piece, self.cuts, self.depth, self.indented = [], [], 0, False
+        piece, cuts, indent = self.piece, self.cuts, self.indent
+        self.piece, self.cuts, self.depth, self.indent = [], [], 0, 0
         ends = [0, *(position for position, _ in cuts), len(piece)]
-        sides = [_trimmed(piece[a:b]) for a, b in zip(ends, ends[1:], strict=False)]
+        sides = [trimmed(piece[a:b]) for a, b in pairwise(ends)]
         if not cuts and not sides[0]:
-            self.indented = indented
+            self.indent = indent
         elif not cuts and (inside := _bracketed_statement(sides[0])):
             self._mathematics(inside)
         else:
-            self._place(Clause(sides, [relation for _, relation in cuts], self.display), indented)
+            self._place(
+                Clause(sides, [relation for _, relation in cuts], self.display, indent=indent)
+            )
 
-    def _place(self, clause: Clause, indented: bool) -> None:
+    def _place(self, clause: Clause) -> None:
         main = self.main
-        if main and not self.aside and (not clause.sides[0] or self._goes_on(clause, indented)):
+        if main and not self.aside and (not clause.sides[0] or self._goes_on(clause)):
             main.sides[-1] = main.sides[-1] + clause.sides[0]
             main.sides += clause.sides[1:]
             main.relations += clause.relations
-            self.prose = []
+            self.prose, self.is_interrupted = [], False
             return
         self._add(clause)
         is_equation = bool({"=", "propto", ":=", "to"} & {*clause.relations})
@@ -208,25 +218,25 @@ class _Cutter:
         if not self.aside and (
             (is_equation and (opens_a_row or not is_range)) or (self.display and opens_a_row)
         ):
-            self.main = clause
+            self.main, self.is_interrupted = clause, False
 
-    def _goes_on(self, clause: Clause, indented: bool) -> bool:
+    def _goes_on(self, clause: Clause) -> bool:
         """Whether it is the rest of a formula that was broken over rows."""
         main = self.main
         if not main or not self.display or not main.display or self.arrow:
             return False
-        first = clause.sides[0][0].text
+        first, indented = clause.sides[0][0].text, clause.indent > main.indent
         if not main.sides[-1] or main.sides[-1][-1].text in OPERATORS:
             return True
         if first in OPERATORS and first not in MINUS:
             return True
-        if re.search(r"[.,;:]|\n\n", "".join(self.prose)) and not indented:
+        if self.is_interrupted or (re.search(r"[.,;:]|\n\n", "".join(self.prose)) and not indented):
             return False
         if first not in MINUS:
             is_next_row = _last_line(main) < clause.sides[0][0].line
             return indented and is_next_row and not clause.relations and not self.prose
         if not clause.relations:
-            return indented or not "".join(self.prose).strip()
+            return indented or not (main.indent or "".join(self.prose).strip())
         return not main.relations or (indented and _has_left_column(main))
 
     def _add(self, clause: Clause) -> None:
@@ -235,13 +245,9 @@ class _Cutter:
         self.clauses.append(clause)
 
 
-def _is_space(text: str) -> bool:
-    return text.isspace() or text in THIN_SPACES or text in GAPS
-
-
 def _first_sign(tokens: list[Token], position: int) -> str:
     for k in range(position, min(position + 40, len(tokens))):
-        if not _is_space(tokens[k].text):
+        if not is_space(tokens[k].text):
             return tokens[k].text
     return ""
 
@@ -252,7 +258,7 @@ def _relation_follows(tokens: list[Token], position: int, open_bracket: bool = F
     for k in range(position, len(tokens)):
         text = tokens[k].text
         depth += (text in signs.OPENING) - (text in signs.CLOSING)
-        if text in _ROW_BREAKS or (depth < 0 and open_bracket):
+        if text in ROW_BREAKS or (depth < 0 and open_bracket):
             break
         if text in RELATIONS and depth <= 0:
             return True
@@ -268,11 +274,6 @@ def _has_left_column(clause: Clause) -> bool:
     return text_of(clause.sides[-1]) != "0" and len(clause.sides[0]) < len(clause.sides[-1])
 
 
-def _trimmed(tokens: list[Token]) -> list[Token]:
-    kept = [k for k, token in enumerate(tokens) if not _is_space(token.text)]
-    return tokens[kept[0] : kept[-1] + 1] if kept else []
-
-
 def _bracketed_statement(tokens: list[Token]) -> list[Token]:
     """The inside of `(a > 0)` or `{a = b}`."""
     tokens = tokens[tokens[0].text == r"\left" :]
@@ -280,48 +281,6 @@ def _bracketed_statement(tokens: list[Token]) -> list[Token]:
         return []
     inside = tokens[1 : -1 - (tokens[-2].text == r"\right")]
     return inside if _relation_follows(inside, 0, open_bracket=True) else []
-
-
-def _without_layout(tokens: list[Token]) -> list[Token]:
-    """Without aligning environments, row spacing, empty groups and the notes over relations."""
-    partners = brace_partners(tokens)
-    kept: list[Token] = []
-    position = 0
-    while position < len(tokens):
-        token = tokens[position]
-        position += 1
-        start = next_visible(tokens, position)
-        following = tokens[start].text if start < len(tokens) else ""
-        if layout := _LAYOUT.fullmatch(token.text):
-            if token.text.startswith(r"\begin") and layout[1] in _LAYOUT_WITH_COLUMNS:
-                position = partners.get(start, position - 1) + 1
-            elif following == "[" and text_of(tokens[start : start + 3]) in ("[t]", "[b]"):
-                position = start + 3
-        elif token.text in _OVER and start in partners:
-            second = next_visible(tokens, partners[start] + 1)
-            end = partners.get(second, second)
-            base = _trimmed(tokens[second + 1 : end] if end > second else tokens[second : end + 1])
-            if len(base) == 1 and (base[0].text in RELATIONS or base[0].text in ARROWS):
-                token, position = base[0], end + 1
-            kept.append(token)
-        elif token.text == "{" and following == "}" and _is_spacer(kept):
-            position = start + 1
-        elif token.text == r"\xrightarrow" and start in partners:
-            kept.append(Token(r"\to", token.line))
-            position = partners[start] + 1
-        elif token.text not in ("%", PARAGRAPH):
-            kept.append(token)
-            if token.text == "\\\\" and _ROW_SPACING.match(
-                text_of(tokens[position : position + 12])
-            ):
-                position = next(k for k in count(position) if tokens[k].text == "]") + 1
-    return kept
-
-
-def _is_spacer(kept: list[Token]) -> bool:
-    """Whether `{}` after these tokens is there only to space an operator."""
-    last = next((t.text for t in reversed(kept) if not t.text.isspace()), "&")
-    return last in GAPS or last in RELATIONS or last in _ROW_BREAKS or last in ("+", "-")
 
 
 def _at_implications(clause: Clause) -> list[Clause]:

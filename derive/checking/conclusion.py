@@ -50,8 +50,9 @@ class Progress:
         ):
             if is_written_out:
                 known.equations.append(link.residual)
-            elif link.kind is Kind.SLOPE and link.left in known.written_out and link.right == ZERO:
-                known.equations.append(known.written_out[link.left])
+            elif link.right == ZERO:
+                slope = link.left.args[0] if link.left.op == "given" else link.left
+                known.equations += filter(None, [known.written_out.get(slope)])
         elif link.kind is Kind.SLOPE and kind_of(link.right) is Kind.PLAIN:
             known.written_out[link.chain.head] = link.right
         if link.right == INFINITY and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from derive.algebra.normal import factors, mul, normal, total
 from derive.checking.calculus import spelled_out
@@ -20,7 +20,7 @@ def paired(points: Sequence[Point], varying: Collection[str]) -> list[Point]:
     """Two points of one sample as one, with the second's values in the place of the estimates."""
     return [
         Point(a.values, a.data, {name: b.values[name] for name in varying}, a.functions)
-        for a, b in zip(points, points[1:], strict=False)
+        for a, b in pairwise(points)
         if a.data is b.data and any(a.values[name] != b.values[name] for name in varying)
     ]
 
@@ -49,9 +49,7 @@ def is_positive_multiple(left: Formula, right: Formula, pairs: Sequence[Point]) 
     varying = list(pairs[0].estimates) if pairs else []
     ratio = node("div", change(left, varying), change(right, varying))
     found = [(point, point.each(ratio)[0]) for point in pairs]
-    neighbours = [
-        (a, b) for (p, a), (q, b) in zip(found, found[1:], strict=False) if p.data is q.data
-    ]
+    neighbours = [(a, b) for (p, a), (q, b) in pairwise(found) if p.data is q.data]
     return bool(neighbours) and all(
         a > 0 and math.isclose(a, b, rel_tol=1e-6) for a, b in neighbours
     )

@@ -19,6 +19,7 @@ SUPPOSING = _any_of(
     _LAST,
 )
 CHOOSING = _any_of("at|take|taking|fix|fixing|choose|choosing|pick|set|let|put|with|or|and", _LAST)
+FIXING = _any_of("take|taking|fix|fixing|choose|choosing|pick|set|let|put", _LAST)
 DEFINING = _any_of(r"let|defin\w+|writ\w+|put|denot\w+|where|with|here|set|call|introduc\w+")
 EXPLAINING = _any_of(r"where|with|here|writing|and|for", _LAST)
 DENYING = _any_of(
@@ -41,12 +42,13 @@ IN_PART = _any_of(
 HOLDING_OTHERS = _any_of(r"fixed|function of|involv\w+|depend\w*|free of|without|holding")
 ONE_AT_A_TIME = _any_of(r"fixed|function of|holding|§")
 WANTING = _any_of(r"need|needs|want|require|requires|whether|check|verify|show", _LAST)
-GIVING = _any_of("given|suppose|where", _LAST)
+GIVING = _any_of("given|suppose|where|for", _LAST)
 REPARAMETRISING = _any_of(r"let|writ\w+|put|set|substitut\w+|re-?param\w+|param\w+|in terms of")
 MAXIMISING = _any_of(r"maximi[sz]\w+|mles?|maximum|estimat\w+")
 ANY = _any_of(r"any|every|all|each|not unique|non-?unique\w*|interval|anywhere")
 NUMBERS = re.compile(
-    r"(?:\d[\s,;]+(?:and )?){3}|\b\d+ (?:\w+ )?(?:observations|trials|times|tosses|successes|heads)"
+    r"(?:\d\$?,(?:\s|\\[,; ]|\$|and)*-?[\d.]*?){3}(?![\d.]*\W*(?:\\[lc]?dots|\.\.|…))\d"
+    r"|\b\d+\$? (?:\w+ )?(?:observations|trials|times|tosses|successes|heads)"
 )
 RESCALING = _any_of(r"negative|minus|averag\w+|normali[sz]ed|mean|per|scaled|defin\w+|let")
 NUMERICAL = _any_of(r"numeric\w*|newton\w*|iterat\w+|closed[- ]form|analytic\w*|explicit\w*")

@@ -73,9 +73,12 @@ class Definer:
             return False
         is_announced = clause.relations[0] == ":=" or words.lead_with(cues.DEFINING)
         try:
-            if self._is_new(head, body, is_announced):
+            if self._lagrangian(head, body):
+                return True
+            is_rival = head.value == "tilde" and words.have(cues.ASIDE)
+            if is_rival or self._is_new(head, body, is_announced):
                 return self._define(head, body, data_only)
-            return self._lagrangian(head, body) or self._by_solving(head, body, words)
+            return self._by_solving(head, body, words)
         except OutOfTime:
             raise
         except DeriveError:
@@ -106,6 +109,8 @@ class Definer:
             return is_announced and not self._agrees(head, body)
         if (key in self.undefined and not is_announced) or key == "C_const":
             return False
+        if name.op == "accent" and name.value != "bar" and self._is_observed(name.args[0]):
+            return head.op != "use" and not glossary.column(key.rpartition("_")[0])
         if glossary.knows(name) and (head.op != "use" or name.op != "sym"):
             return False
         try:
@@ -120,6 +125,9 @@ class Definer:
             and self.document.resolved(body, {}).value.uses_data
             and not (self._parameters(self.document.resolved(body, {}).value))
         )
+
+    def _is_observed(self, name: Formula) -> bool:
+        return "_" in name.value and bool(self.glossary.column(name.value.rpartition("_")[0]))
 
     def _agrees(self, head: Formula, body: Formula) -> bool:
         """After "let" or "where", a name may be recalled, or set to a number, and stay as it is."""

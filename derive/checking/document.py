@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from derive.checking import cues
 from derive.checking.clauses import Clause, clauses_of
-from derive.checking.cues import words_around
 from derive.checking.glossary import Glossary, check_size, key_of
 from derive.checking.grammar import WorkingParser
 from derive.checking.indices import NeedsIndex, Unknown
 from derive.checking.macros import expand_macros
 from derive.checking.meaning import Resolver
 from derive.checking.passages import passages_of
+from derive.checking.signs import set_of
 from derive.checking.source import Token, text_of, tokens_of
 from derive.checking.spelling import is_known_word, respelled, spells_product
 from derive.errors import DeriveError, OutOfTime
@@ -24,59 +25,15 @@ from derive.notation.tree import ZERO, Formula, node
 ADDED, FACTOR = "added", "factor"
 
 _MOST_READINGS = 12
-_SHORT_WORDS = frozenset(
-    [
-        "an",
-        "and",
-        "as",
-        "at",
-        "be",
-        "by",
-        "do",
-        "for",
-        "if",
-        "in",
-        "is",
-        "it",
-        "its",
-        "let",
-        "no",
-        "not",
-        "of",
-        "on",
-        "or",
-        "our",
-        "put",
-        "so",
-        "set",
-        "the",
-        "to",
-        "we",
-        "all",
-        "any",
-        "has",
-        "but",
-        "get",
-        "use",
-        "now",
-        "max",
-        "min",
-        "mean",
-        "sum",
-        "product",
-        "minimum",
-        "maximum",
-        "sign",
-        "power",
-        "density",
-        "constant",
-    ]
+_SHORT_WORDS = set_of(
+    "an and as at be by do for if in is it its let no not of on or our put so set the to we "
+    "all any has but get use now max min mean sum product minimum maximum sign power density "
+    "constant"
 )
-_AMBIGUOUS = frozenset(
-    ["max", "min", "mean", "sum", "product", "minimum", "maximum", "sign", "power", "constant"]
-)
+_AMBIGUOUS = set_of("max min mean sum product minimum maximum sign power constant")
 _HEAD = re.compile(r"(?:\\(?:text\w*|mathrm|operatorname)\s*\{)?([A-Za-z]{2,})\}?(?:[(_].*)?")
 _LAST_OBSERVATION = re.compile(r"(?:dots|\.\.\.|…)\W{0,4}[A-Za-z]_\{?([A-Za-z])\b")
+_STATISTIC = re.compile(r"sum|prod|bar|overline|mean|[∑Σ∏Πᵢ\u0304]|[xXyY]_")
 _CONSTANT_NAMES = ("C", "c", "K", "k", "kappa", "D")
 
 Result = TypeVar("Result")
@@ -105,9 +62,16 @@ class Document:
         self.clauses = clauses_of(passages)
         if not self.clauses:
             raise DeriveError("checking.no_mathematics")
-        self.words = words_around(self.clauses)
+        self.words = cues.words_around(self.clauses)
         self.prose = " ".join([self.clauses[0].before, *(c.after for c in self.clauses)])
         self.long_names |= set(filter(None, map(self._long_name, self.clauses)))
+        self.has_numbers = bool(cues.NUMBERS.search(text))
+        """It seems to list data."""
+        written = text_of(token for c in self.clauses for side in c.sides for token in side)
+        self.has_statistics = bool(_STATISTIC.search(written))
+        self.has_plain_observation = bool(
+            re.search(rf"(?i)(?<![a-z]){re.escape(model.responses[0])}", written)
+        )
         for letter in _LAST_OBSERVATION.findall(text):
             if letter not in self.glossary.letters and letter not in "ijk":
                 self.glossary.sizes.add(letter)

@@ -1,11 +1,15 @@
 """Sums, products and lists that are written with dots."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from derive.errors import DeriveError
-from derive.notation.tree import ONE, TRUE, Formula, node, num, sym
+from derive.notation.tree import ONE, TRUE, Formula, names_in_order, node, num, replace, sym
 
 DOTS = Formula("dots")
+MINUS_DOTS = node("neg", DOTS)
 _INDEX = "§"
-_LONGEST_BLOCK = 4
+_LONGEST_BLOCK = 10
 
 
 def over(
@@ -29,6 +33,31 @@ def without_dots(items: list[Formula], operator: str, joined_by: str = "") -> li
         else:
             raise DeriveError("checking.dots")
     return items
+
+
+def terms_without_dots(terms: list[Formula]) -> list[Formula]:
+    """Where the two ends of a stretch disagree, its middle is like the last, with the dots' sign."""
+    gaps = [k for k, term in enumerate(terms[:-1]) if term in (DOTS, MINUS_DOTS)]
+    if all((terms[k] == MINUS_DOTS) == (terms[k + 1].op == "neg") for k in gaps):
+        with suppress(DeriveError):
+            return without_dots([DOTS if t == MINUS_DOTS else t for t in terms], "sum", "add")
+    if len(gaps) != 1 or not gaps[0]:
+        raise DeriveError("checking.dots")
+    before, dots, last = terms[gaps[0] - 1 : gaps[0] + 2]
+    firsts, lasts = _positions(before, str.isdigit), _positions(last, str.isalpha)
+    shared = [stem for stem in firsts if stem in lasts]
+    if not shared:
+        raise DeriveError("checking.dots")
+    end = lasts[shared[0]]
+    pattern = replace(last, {sym(f"{stem}_{end}"): sym(f"{stem}_{_INDEX}") for stem in shared})
+    limits = num(int(firsts[shared[0]][:6]) + 1), node("add", sym(end), node("neg", ONE))
+    middle = over("sum", _INDEX, pattern.args[0] if pattern.op == "neg" else pattern, *limits)
+    return [replace(term, {DOTS: middle}) if term is dots else term for term in terms]
+
+
+def _positions(term: Formula, is_wanted: Callable[[str], bool]) -> dict[str, str]:
+    splits = (name.rpartition("_") for name in names_in_order(term))
+    return {stem: position for stem, _, position in splits if stem and is_wanted(position)}
 
 
 def _closed(

@@ -32,7 +32,7 @@ def equation(link: Link, known: Knowledge) -> Finding:
     if Truth.TRUE in truths and len(met) == len(points):
         return _unless_a_false_identity(link, known)
     words, is_hatted = link.chain.words, bool(hats_in(link.left) | hats_in(link.right))
-    if explicit and _is_chosen(link, explicit[1], is_hatted):
+    if explicit and _is_chosen(link, explicit[1], is_hatted, known):
         return _SUPPOSED
     around = link.chain.surroundings()
     for group in around.groups if Truth.TRUE in truths or known.solution.combinations else ():
@@ -63,7 +63,7 @@ def equation(link: Link, known: Knowledge) -> Finding:
         return replace(failure, status=Status.CONDITION, note="no_stationary_point")
     if around.unread and Truth.TRUE in truths:
         return Finding(Status.UNCHECKED, "unread_condition")
-    if explicit and not is_hatted and not explicit[1].uses_data:
+    if explicit and not (is_hatted or explicit[1].uses_data or known.free(explicit[1])):
         return replace(failure, status=Status.CONDITION, note="not_the_estimate")
     return failure
 
@@ -141,10 +141,10 @@ def _unless_a_false_identity(link: Link, known: Knowledge) -> Finding:
     return _RIGHT
 
 
-def _is_chosen(link: Link, value: Formula, is_hatted: bool) -> bool:
+def _is_chosen(link: Link, value: Formula, is_hatted: bool, known: Knowledge) -> bool:
     """As in "at p = 0", or "take mu = x_1"."""
     words = link.chain.words
-    is_simple = not value.uses_data or value.op == "at"
+    is_simple = not (value.uses_data or known.free(value)) or value.op == "at"
     is_led = words.lead_with(cues.SUPPOSING) or words.lead_with(cues.CHOOSING)
     return is_simple and is_led and not is_hatted
 
@@ -183,29 +183,28 @@ def _without_a_maximum(link: Link, known: Knowledge) -> Finding:
     if explicit and (words.lead_with(cues.CHOOSING) or words.lead_with(cues.SUPPOSING)):
         if not explicit[1].uses_data or explicit[1].op in ("at", "smallest", "largest"):
             return _SUPPOSED
-    profile = points
-    for name, formula in known.solution.estimators.items():
-        profile = [point.moved({name: point(formula)}) for point in profile]
-    options = [profile] * bool(known.solution.estimators)
-    for name in known.free(residual):
-        for source in (known.evidence.scores.get(name), *known.equations[-2:]):
-            for start in (points, *options[:1]) if source and not source.indexed else ():
-                options.append([root for p in start for root in roots(source, p, name)[:1]])
+    options = [points]
+    for name, formula in known.solved.items():
+        options.append([point.moved({name: point.each(formula)[0]}) for point in options[-1]])
+    for start in (points, options[-1]):
+        for name in known.free(residual):
+            if (score := known.evidence.scores.get(name)) and name not in known.solved:
+                options.append([root for p in start for root in roots(score, p, name)[:1]])
     options = [[replace(p, estimates=p.values) for p in option] for option in options if option]
-    for option in options:
+    for option in reversed(options):
         if all(_truth(link, None, point, known) is Truth.TRUE for point in option):
             return _RIGHT
-    is_solved = {*known.free(residual)} & known.solution.estimators.keys()
+    if explicit and explicit[0] in known.solution.irregular and not words.have(cues.DENYING):
+        return Finding(Status.FALSE, "no_maximum") if hats_in(link.left) else _SUPPOSED
     if (
-        known.solution.outcome is Outcome.NO_MAXIMUM
-        and explicit
-        and hats_in(link.left)
-        and not is_solved
+        explicit
+        and explicit[0] in known.evidence.scores
+        and known.solution.outcome is Outcome.NO_MAXIMUM
     ):
-        if not words.have(cues.DENYING):
-            return Finding(Status.FALSE, "no_maximum", is_equation=True)
-    if explicit and explicit[0] in known.solution.estimators:
-        return replace(refuted(link, options[0], _note(explicit)), is_equation=True)
+        score, (name, value) = known.evidence.scores[explicit[0]], explicit
+        tried = [[p.moved({name: p.each(value)[0]}) for p in option] for option in options]
+        if not words.have(cues.DENYING) and not any(holds(score, "=", ZERO, at) for at in tried):
+            return Finding(Status.FALSE, "not_stationary", is_equation=True)
     return Finding(Status.UNCHECKED, "no_estimate")
 
 

@@ -1,7 +1,7 @@
 """The seeded samples that a working is tested on, each with its maximum likelihood estimates."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
@@ -15,7 +15,7 @@ from derive.errors import DeriveError
 from derive.judge.samples import draw_point
 from derive.judge.verdict import magnitude
 from derive.model.model import Model
-from derive.notation.tree import ZERO, Formula, sym
+from derive.notation.tree import ZERO, Formula, links, rewrite, sym
 from derive.notation.value import Point
 from derive.stages.pipeline import solve
 from derive.steps import Certainty, Outcome, Solution
@@ -47,6 +47,8 @@ class Evidence:
     scores: dict[str, Formula]
     """The derivatives of the log-likelihood, which also have values outside the range."""
     samples: tuple[Sample, ...]
+    is_own: bool = False
+    """They have the figures that one working gives for its own data."""
 
 
 def gather(model: Model) -> Evidence:
@@ -57,15 +59,22 @@ def gather(model: Model) -> Evidence:
         with suppress(NotDifferentiable):
             scores[name] = derivative(solution.log_likelihood or ZERO, sym(name))
     rng = Random(5)
-    samples, plain = _samples(solution, scores, rng)
-    if not samples and not plain:
+    evidence = on_points(Evidence(solution, scores, ()), _points(model, rng), rng)
+    if evidence is None:
         raise DeriveError("checking.no_samples")
+    return evidence
+
+
+def on_points(evidence: Evidence, points: Iterable[Point], rng: Random) -> Evidence | None:
+    """The same problem with samples from these points: those with a maximum, if any has one."""
+    model = evidence.solution.model
+    samples, plain = _samples(evidence.solution, evidence.scores, points, rng)
     samples = samples or [_sample(model, point, {}, (), rng) for point in plain[:_WANTED]]
-    return Evidence(solution, scores, tuple(samples))
+    return replace(evidence, samples=tuple(samples)) if samples else None
 
 
 def _samples(
-    solution: Solution, scores: Mapping[str, Formula], rng: Random
+    solution: Solution, scores: Mapping[str, Formula], points: Iterable[Point], rng: Random
 ) -> tuple[list[Sample], list[Point]]:
     model = solution.model
     is_searched = bool(solution.unknowns) or solution.outcome is Outcome.UNSOLVED
@@ -73,7 +82,7 @@ def _samples(
     wanted = _WANTED_BY_SEARCH if is_searched else _WANTED
     samples: list[Sample] = []
     plain: list[Point] = []
-    for attempt, point in enumerate(_points(model, rng)):
+    for attempt, point in enumerate(points):
         plain.append(point)
         if solution.outcome is Outcome.NO_MAXIMUM:
             if len(plain) >= wanted:
@@ -144,8 +153,23 @@ def _rounded(model: Model, point: Point) -> Point:
     return rounded if kept and not is_plain and is_possible(model, rounded) else point
 
 
+def closed_support(model: Model) -> list[Formula]:
+    """An end of the support that moves with a parameter counts as part of it."""
+
+    def closed(part: Formula) -> Formula:
+        if part.op != "rel":
+            return part
+        operators = [
+            f"{sign}=" if sign in "<>" and (a.names | b.names) & {*model.parameters} else sign
+            for a, sign, b in links(part)
+        ]
+        return Formula("rel", part.args, tuple(operators))
+
+    return [rewrite(condition, closed) for condition in model.support]
+
+
 def is_possible(model: Model, point: Point) -> bool:
-    return all(map(point.satisfies, (*model.space, *map(model.indexed, model.support))))
+    return all(map(point.satisfies, (*model.space, *map(model.indexed, closed_support(model)))))
 
 
 def _estimates(solution: Solution, point: Point) -> Values | None:
@@ -221,6 +245,7 @@ def _sample(
 ) -> Sample:
     constants = {name: point.values[name] for name in model.constants}
     start = {name: point.values[name] for name in model.parameters}
+    start = start if is_possible(model, point) else estimates or start
     inside, outside = [], []
     for attempt in range(6 * _DRAWS):
         values = draw_values(model.facts, model.parameters, rng, constants) or start

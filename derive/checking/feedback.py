@@ -25,7 +25,7 @@ def explained(mark: Mark, link: Link, finding: Finding, known: Knowledge) -> Mar
             return replace(mark, slip="direction", correction=rel(link.left, turned, link.right))
         return mark
     if finding.note == "wrong_end":
-        name, bound = known.explicit(link.left, link.right) or ("", ZERO)
+        name = next(name for name in known.involved(link.left, link.right))
         low, high = known.solution.maximisers[name]
         return replace(mark, correction=Formula("rel", (low, hat(name), high), ("<=", "<=")))
     slip = _slip(link, finding)

@@ -19,7 +19,7 @@ Names are left as they are written; `meaning.py` says what they stand for. Besid
 | det      |                         | matrix                       |                       |
 """
 
-from derive.checking.dots import DOTS, over, without_dots
+from derive.checking.dots import DOTS, MINUS_DOTS, over, terms_without_dots, without_dots
 from derive.checking.matrices import matrix
 from derive.checking.symbols import SymbolParser
 from derive.errors import DeriveError
@@ -40,6 +40,8 @@ _HIGHEST_ORDER = 3
 
 
 class WorkingParser(SymbolParser):
+    sums_open = 0
+
     def side(self) -> Formula:
         formula = self.expression()
         self.finish()
@@ -47,9 +49,9 @@ class WorkingParser(SymbolParser):
 
     def expression(self) -> Formula:
         formula = super().expression()
-        if formula.op != "add" or DOTS not in formula.args:
+        if formula.op != "add" or {DOTS, MINUS_DOTS}.isdisjoint(formula.args):
             return formula
-        terms = without_dots(list(formula.args), "sum", "add")
+        terms = terms_without_dots(list(formula.args))
         return terms[0] if len(terms) == 1 else node("add", *terms)
 
     def at_term_sign(self) -> bool:
@@ -58,7 +60,8 @@ class WorkingParser(SymbolParser):
 
     def term(self) -> Formula:
         if self.at("+", "-") and self.peek().text == r"\dots":
-            self.advance()
+            self.position += 2
+            return MINUS_DOTS if self.peek(-2).text == "-" else DOTS
         if self.accept(r"\dots"):
             return DOTS
         if sign := self.accept(r"\pm", r"\mp"):
@@ -195,8 +198,31 @@ class WorkingParser(SymbolParser):
         if not self.starts_factor() and operator == "median":
             return over(operator, index, sym(self.scope.response))
         start = self.position
+        self.sums_open += 1
         body = self.term() if operator in ("sum", "prod") else self.factor()
+        self.sums_open -= 1
+        if operator == "sum" and (end := self._last_loose_index(index)):
+            terms, to_the_end = [body], self.choose(2)
+            while self.at("+", "-") and (self.position < end or to_the_end):
+                terms.append(self.term())
+            body = node("add", *terms)
         return over(operator, index, body, *limits, closed=self.after(start) == self.position)
+
+    def _last_loose_index(self, index: str) -> int:
+        """In `sum a_i + b_i` the sum goes on, since nothing else binds the second i."""
+        if not self.at("+", "-") or self.sums_open:
+            return 0
+        found, start, bound_until = 0, self.position, 0
+        stop = max(map(self.after, self.level(start)), default=start)
+        for k in range(start, stop):
+            text = self.tokens[k].text
+            if k >= bound_until and (text in _BIG or text in (*_EXTREMES, r"\#", r"\bar")):
+                ends = (at for at in self.level(k) if self.tokens[at].text in ("+", "-"))
+                bound_until = next(ends, max(map(self.after, self.level(k))))
+            elif k >= bound_until and text == "_":
+                script = self.tokens[k + 1 : self.after(k + 1)]
+                found = k if any(token.text == (index or "i") for token in script) else found
+        return found
 
     def _is_raised(self) -> bool:
         return self.token_at(self.after(self.position)).text == "^"

@@ -63,7 +63,7 @@ def identity(link: Link, known: Knowledge) -> Finding:
             return Finding(Status.CORRECT, pinned=pinned)
     around = link.chain.surroundings()
     vanishes = right in _NOTHING and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM)
-    for group in around.groups:
+    for group in (g for g in around.groups if not _hides_a_parameter(g, link, known)):
         points = trials.everywhere + trials.outside * vanishes
         if holds(left, "=", right, under(points, group, known)):
             return Finding(Status.CORRECT)
@@ -82,6 +82,13 @@ def identity(link: Link, known: Knowledge) -> Finding:
     if around.unread or (vanishes and around.groups and not trials.outside):
         return Finding(Status.UNCHECKED, "unread_condition")
     return refuted(link, trials.anywhere, "not_an_identity")
+
+
+def _hides_a_parameter(group: Sequence[Formula], link: Link, known: Knowledge) -> bool:
+    """A formula in a parameter is not right just because it is right at the value named nearby."""
+    settings = [c for c in group if c.value == ("=",) and c.args[0].op != "hat"]
+    is_set = {name for setting in settings for name in known.free(setting.args[0])}
+    return link.kind is not Kind.CURVATURE and not is_set.isdisjoint(known.free(link.right))
 
 
 def under(points: Sequence[Point], group: Sequence[Formula], known: Knowledge) -> list[Point]:

@@ -70,9 +70,11 @@ def _entry_by_entry(link: Link, known: Knowledge) -> Finding:
 
 def _equality(link: Link, known: Knowledge) -> Finding:
     left, right, chain = link.left, link.right, link.chain
-    if holds(left, "=", right, known.trials.anywhere):
-        if not hats_in(left) | hats_in(right) or not known.explicit(left, right):
-            return with_support(link, known)
+    is_about_the_estimate = hats_in(left) | hats_in(right) and (
+        known.explicit(left, right) or ZERO in (left, right)
+    )
+    if not is_about_the_estimate and holds(left, "=", right, known.trials.anywhere):
+        return with_support(link, known)
     if link.kind is Kind.PLAIN and not known.involved(left, right):
         return _about_the_data(link, known)
     if link.kind is Kind.PLAIN:
@@ -80,6 +82,8 @@ def _equality(link: Link, known: Knowledge) -> Finding:
         if has_names and not chain.has_zero and known.free(left) and known.free(right):
             return identity(link, known)
         return equation(link, known)
+    if is_about_the_estimate and holds(left, "=", right, known.trials.anywhere):
+        return Finding(Status.CORRECT, is_equation=link.kind is Kind.SLOPE)
     if link.kind is Kind.SLOPE and _is_set_to_zero(link, known):
         return equation(link, known)
     finding = identity(link, known)
@@ -108,7 +112,8 @@ def _about_the_data(link: Link, known: Knowledge) -> Finding:
     left, right, words = link.left, link.right, link.chain.words
     points = known.trials.anywhere
     is_first = not link.chain.position
-    if is_first and words.lead_with(cues.SUPPOSING) and not words.lead_with(cues.GIVING):
+    is_hypothetical = words.lead_with(cues.SUPPOSING) and not words.lead_with(cues.GIVING)
+    if is_first and is_hypothetical:
         return Finding(Status.CONDITION)
     is_number = not right.names and not right.uses_data and all(p.op != "size" for p in walk(right))
     if is_number and len({round(point.each(left)[0], 9) for point in points}) > 1:

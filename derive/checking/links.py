@@ -11,7 +11,7 @@ from derive.checking.evidence import Evidence
 from derive.checking.marks import Status
 from derive.checking.trials import Trials
 from derive.judge.verdict import Verdict
-from derive.notation.tree import TWO, ZERO, Formula, call, node, walk
+from derive.notation.tree import ONE, TWO, ZERO, Formula, call, node, walk
 from derive.notation.value import Point
 
 INEQUALITIES = ("<", ">", "<=", ">=", "!=")
@@ -170,6 +170,8 @@ class Knowledge:
                 side, value = side.args[0], call("sqrt", value)
             elif side.is_call("sqrt"):
                 side, value = side.args[0], node("pow", value, TWO)
+            elif side.op == "div" and side.args[0] == ONE and side.args[1].op == "hat":
+                side, value = side.args[1], node("div", ONE, value)
             is_alone = side.op in ("sym", "hat") and side.value in self.model.parameters
             if is_alone and side.value not in self.involved(value) and kind_of(value) is Kind.PLAIN:
                 return side.value, without_hats(value)

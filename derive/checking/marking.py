@@ -37,23 +37,10 @@ _MOST_EXPLAINED = 20
 """How many false statements get a counterexample, a correction and a slip."""
 
 
-def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
-    marker = _Marker(Document(text, format, evidence.solution.model), Trials(evidence), evidence)
-    marking = marker.run()
-    if marker.definer.has_multiplier and marking.first_error:
-        # A Lagrange multiplier may be added or subtracted.
-        document = Document(text, format, evidence.solution.model)
-        other = _Marker(document, Trials(evidence, multiplier_sign=-1), evidence).run()
-        return min(
-            marking, other, key=lambda m: sum(k.status is not Status.CORRECT for k in m.marks)
-        )
-    return marking
-
-
-class _Marker:
-    def __init__(self, document: Document, trials: Trials, evidence: Evidence) -> None:
+class Marker:
+    def __init__(self, document: Document, evidence: Evidence, multiplier_sign: int) -> None:
         self.document, self.glossary = document, document.glossary
-        self.known = Knowledge(evidence, trials)
+        self.known = Knowledge(evidence, Trials(evidence, multiplier_sign))
         self.definer = Definer(document)
         self.beliefs = Beliefs(self.known)
         self.progress = Progress(self.known, document.prose)
@@ -293,7 +280,8 @@ class _Marker:
 
     def _excused(self, link: Link, finding: Finding) -> Finding:
         """What fails on our samples may be about the writer's own data, or another estimator."""
-        if (self.known.figures or cues.NUMBERS.search(self.document.prose)) and link.has_figures:
+        has_data = self.known.figures or self.document.has_numbers
+        if has_data and link.has_figures and not self.known.evidence.is_own:
             return Finding(Status.UNCHECKED, "own_data")
         if (
             finding.note == "not_the_estimate"

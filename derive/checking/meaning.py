@@ -17,6 +17,7 @@ from derive.checking.calculus import (
 from derive.checking.glossary import DENSITY, LIKELIHOOD, LOG_LIKELIHOOD, Glossary, key_of
 from derive.checking.indices import IndexResolver, Unknown
 from derive.checking.matrices import worked_out
+from derive.checking.signs import set_of
 from derive.checking.symbols import SymbolParser
 from derive.deadline import check_time
 from derive.errors import DeriveError
@@ -36,30 +37,9 @@ from derive.notation.tree import (
     walk,
 )
 
-_PLAIN = frozenset(
-    [
-        "num",
-        "decimal",
-        "add",
-        "mul",
-        "neg",
-        "pm",
-        "div",
-        "call",
-        "rel",
-        "and",
-        "or",
-        "not",
-        "member",
-        "set",
-        "run",
-        "reals",
-        "cases",
-        "indicator",
-        "matrix",
-        "det",
-        "limit",
-    ]
+_PLAIN = set_of(
+    "num decimal add mul neg pm div call rel and or not member set run reals cases indicator "
+    "matrix det limit"
 )
 
 
@@ -95,6 +75,9 @@ class Resolver(IndexResolver):
 
     def _accent(self, formula: Formula) -> Formula:
         (body,), accent = formula.args, formula.value
+        stem, _, index = key_of(body).rpartition("_")
+        if stem and index in self.bound and self.bound[index].op == "num":
+            return self(formula.with_args((sym(f"{stem}_{self.bound[index].value}"),)))
         if key_of(formula):
             try:
                 return self.name(key_of(formula))

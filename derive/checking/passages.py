@@ -5,27 +5,15 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from derive.checking.signs import ARROWS, CLOSING, OPENING, OPERATORS, RELATIONS, TEXT
+from derive.checking.signs import ARROWS, CLOSING, OPENING, OPERATORS, RELATIONS, TEXT, set_of
 from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
 
 PROSE, INLINE, DISPLAY, UNCLOSED, INCLUDED = "prose", "inline", "display", "unclosed", "included"
 
-_ENVIRONMENTS = [
-    "equation",
-    "align",
-    "alignat",
-    "flalign",
-    "gather",
-    "multline",
-    "eqnarray",
-    "displaymath",
-    "math",
-    "dmath",
-    "IEEEeqnarray",
-    "aligned",
-    "gathered",
-    "split",
-]
+_ENVIRONMENTS = set_of(
+    "equation align alignat flalign gather multline eqnarray displaymath math dmath "
+    "IEEEeqnarray aligned gathered split"
+)
 _DELIMITERS = {"$": "$", r"\(": r"\)", "$$": "$$", r"\[": r"\]"} | {
     f"\\begin{{{name}{star}}}": f"\\end{{{name}{star}}}"
     for name in _ENVIRONMENTS

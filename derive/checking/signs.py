@@ -1,6 +1,10 @@
 """The signs that give a working its structure: relations, arrows, brackets and spaces."""
 
 
+def set_of(spellings: str) -> frozenset[str]:
+    return frozenset(spellings.split())
+
+
 def _each(meaning: str, spellings: str) -> dict[str, str]:
     return dict.fromkeys(spellings.split(), meaning)
 
@@ -28,48 +32,13 @@ ARROWS = {
     **_each("iff", r"\iff \Leftrightarrow \Longleftrightarrow \leftrightarrow <=> <==> ⇔ ⟺"),
     **_each("since", r"\because \Leftarrow \impliedby ∵"),
 }
-OPERATORS = frozenset(
-    [
-        r"+",
-        r"-",
-        r"−",
-        r"–",
-        r"\pm",
-        r"\mp",
-        r"±",
-        r"\times",
-        r"\cdot",
-        r"*",
-        r"×",
-        r"·",
-        r"/",
-        r"^",
-        r"_",
-    ]
-)
+OPERATORS = set_of(r"+ - − – \pm \mp ± \times \cdot * × · / ^ _")
 MINUS = ("-", "−", "–")
-OPENING = frozenset(
-    [r"(", r"[", r"{", r"\{", r"\lbrace", r"\lbrack", r"\lfloor", r"\lceil", r"\langle"]
-)
-CLOSING = frozenset(
-    [r")", r"]", r"}", r"\}", r"\rbrace", r"\rbrack", r"\rfloor", r"\rceil", r"\rangle"]
-)
+OPENING = set_of(r"( [ { \{ \lbrace \lbrack \lfloor \lceil \langle")
+CLOSING = set_of(r") ] } \} \rbrace \rbrack \rfloor \rceil \rangle")
+ROW_BREAKS = ("\\\\", r"\newline", r"\cr")
 GAPS = frozenset([r"&", r"\quad", r"\qquad"])
-THIN_SPACES = frozenset(
-    (*[r"\,", r"\;", r"\:", r"\!", r"\>", r"~", r"\enspace", r"\thinspace", r"\space", r"%"], "\\ ")
-)
-TEXT = frozenset(
-    [
-        r"\text",
-        r"\textrm",
-        r"\textit",
-        r"\textbf",
-        r"\textnormal",
-        r"\mbox",
-        r"\hbox",
-        r"\intertext",
-        r"\emph",
-    ]
-)
+THIN_SPACES = frozenset((*set_of(r"\, \; \: \! \> ~ \enspace \thinspace \space %"), "\\ "))
+TEXT = set_of(r"\text \textrm \textit \textbf \textnormal \mbox \hbox \intertext \emph")
 WORDS = {r"\forall": "for all", "∀": "for all", r"\land": "and", r"\wedge": "and", r"\lor": "or"}
 """Signs that are read as prose."""

@@ -47,6 +47,7 @@ _REWRITES = [
         (r"(?<![A-Za-z])const\.", "const"),
         (r"\^\s*\{\s*((?:\\prime\s*|')+)\}|\^\s*(\\prime)", r"\1\2 "),
         ("″", "''"),
+        (rf"{_STYLED}\{{atan2\}}\s*(?:\\left|\\[bB]igg?l?)?\s*\(", " atan2("),
         (rf"({_LETTER})\u0302", r"\\hat{\1}"),
         (rf"({_LETTER})[\u0304\u0305]", r"\\bar{\1}"),
         (r"(?<![\\A-Za-z])(sigma)\^?2_?(hat)", r"\\\2{\1}^2"),

@@ -26,7 +26,7 @@ def surroundings_of(document: Document, k: int) -> Surroundings:
                 continue
             if len(clause.relations) == 1 and clause.relations[0] in _APPROACHES:
                 sides = plain_sides(document, clause)
-                if sides and not sides[0].uses_data:
+                if sides and not sides[0].uses_data and len(list(walk(sides[0]))) < 4:
                     approaches.append((sides[0], sides[1], clause.relations[0]))
                 continue
             has_ended = has_ended or not _is_condition(clause, document.words[at])
@@ -42,6 +42,10 @@ def surroundings_of(document: Document, k: int) -> Surroundings:
                     and not _is_an_index(document, clause)
                 )
         groups += [tuple(group[:count]) for count in dict.fromkeys((len(group), 1)) if group]
+    for at in range(k - 1, max(k - _REACH, -1), -1):  # "Take mu = x_1" outlasts its sentence.
+        is_choice = clauses[at].relations == ["="] and document.words[at].lead_with(cues.FIXING)
+        if is_choice and (condition := condition_of(document, clauses[at])):
+            groups.append((condition,))
     return Surroundings(tuple(groups), tuple(approaches), unread)
 
 

@@ -11,8 +11,8 @@ from html import escape
 from pathlib import Path
 
 from derive.checking.evidence import Evidence
-from derive.checking.marking import mark_working
 from derive.checking.marks import Marking, Status
+from derive.checking.working import mark_working
 from derive.deadline import time_limit
 from derive.errors import DeriveError, OutOfTime
 from derive.export.files import read_stream, read_text

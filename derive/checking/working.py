@@ -1,0 +1,68 @@
+"""Marking a working, once more on other samples where it turns out to need them."""
+
+import math
+from dataclasses import replace
+
+from derive.checking import cues
+from derive.checking.document import Document
+from derive.checking.evidence import Evidence
+from derive.checking.marking import Marker
+from derive.checking.marks import Marking, Status, Verdict
+from derive.checking.own_data import listed_data, of_one_observation, with_figures
+
+
+def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
+    model = evidence.solution.model
+
+    def marked(evidence: Evidence, multiplier_sign: int = 1) -> tuple[Marker, Marking]:
+        marker = Marker(Document(text, format, model), evidence, multiplier_sign)
+        return marker, marker.run()
+
+    marker, marking = marked(evidence)
+    if marking.verdict is Verdict.CORRECT:
+        return marking
+    if marker.definer.has_multiplier:  # Lagrange's multiplier may be added or subtracted.
+        return min(marking, marked(evidence, -1)[1], key=_faults)
+    if _is_about_one_observation(marker.document) and (single := of_one_observation(evidence)):
+        first, *rest = (marking := marked(single)[1]).marks
+        return replace(marking, marks=(replace(first, note=first.note or "one_observation"), *rest))
+    if any(mark.note == "own_data" for mark in marking.marks):
+        stated = marker.known.figures
+        for figures in filter(None, (stated, {**listed_data(text, model), **stated})):
+            own = with_figures(evidence, figures)
+            if own and _have_one_estimate(own):
+                return _merged(marking, marked(replace(own, is_own=True))[1], figures is stated)
+    return marking
+
+
+def _faults(marking: Marking) -> int:
+    return sum(mark.status in (Status.FALSE, Status.FOLLOWS) for mark in marking.marks)
+
+
+def _is_about_one_observation(document: Document) -> bool:
+    """It says so, or the problem has an n of its own, and it never mentions a sample."""
+    has_own_size = document.glossary.model.size_letter != "n"
+    is_said = has_own_size or cues.ONE_OBSERVATION.search(document.prose)
+    return bool(is_said) and document.has_plain_observation and not document.has_statistics
+
+
+def _have_one_estimate(evidence: Evidence) -> bool:
+    first, *others = (sample.estimates for sample in evidence.samples)
+    return bool(first and others) and all(
+        math.isclose(value, other[name], rel_tol=1e-7)
+        for name, value in first.items()
+        for other in others
+    )
+
+
+def _merged(general: Marking, own: Marking, is_stated: bool) -> Marking:
+    """Data that are only guessed from the prose can confirm a statement, but not refute it."""
+    if len(general.marks) != len(own.marks):
+        return general
+    marks = [
+        second
+        if first.note == "own_data" and (is_stated or second.status is Status.CORRECT)
+        else first
+        for first, second in zip(general.marks, own.marks, strict=True)
+    ]
+    return replace(own if general.missing else general, marks=tuple(marks))
