@@ -234,7 +234,16 @@ def _enclosure(formula: Formula, known: dict[Formula, Interval]) -> Interval:
             return _call(formula.value, args)
         case "sum":
             return _times(args[0], _SAMPLE_SIZE)
-        case "named" | "mean" | "smallest" | "largest" | "median" | "order" | "at":
+        case (
+            "named"
+            | "mean"
+            | "smallest"
+            | "largest"
+            | "median"
+            | "weighted_median"
+            | "order"
+            | "at"
+        ):
             return args[0]
     return EVERYTHING
 

@@ -213,6 +213,11 @@ class Evaluation:
                 return apply("div", self.statistic(node("sum", body)), size)
             case "prod":
                 return apply("exp", self.statistic(node("sum", call("log", body))))
+            case "weighted_median":
+                counts = 1 if self.sample.counts is None else self.sample.counts
+                weights = self.each(formula.args[1]) * counts
+                found = np.quantile(self.each(body), 0.5, weights=weights, method="inverted_cdf")
+                return self.precise.exact(found) if self.precise else found
             case "smallest":
                 ranks = [1]
             case "largest":

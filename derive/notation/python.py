@@ -155,6 +155,9 @@ class PythonPrinter:
             return f"{self._coefficients(*formula.args)}[{formula.value}]"
         if formula.op == "sum" and body.op == "indicator" and body.indexed:
             return f"np.sum({self(body.args[0])})"
+        if formula.op == "weighted_median":
+            weights = f'weights={self(others[0])}, method="inverted_cdf"'
+            return f"np.quantile({self(body)}, 0.5, {weights})"
         if formula.op in _REDUCTIONS:
             return f"{_REDUCTIONS[formula.op]}({self._column(body)})"
         column = f"{'np.sort' * (formula.op == 'order')}({self._column(body)})"

@@ -26,10 +26,12 @@ from derive.notation.tree import (
     links,
     node,
     num,
+    obs,
     pairs,
     rel,
     sym,
 )
+from derive.notation.value import Point
 
 _SAME_NAME = (
     "exp log floor sign factorial binomial gamma beta polygamma zeta erf erfc atan2 sin cos tan "
@@ -111,6 +113,18 @@ class OrderStatistic(sympy.Function):
         return None
 
 
+class WeightedMedian(sympy.Function):
+    """WeightedMedian(Lambda(i, u[i]), Lambda(i, w[i]), n) evaluates once all are numbers."""
+
+    @classmethod
+    def eval(cls, term: Any, weight: Any, size: Any) -> Any:
+        rows = [(term(k), weight(k)) for k in range(1, int(size) + 1)] if size.is_Integer else []
+        if not rows or not all(value.is_comparable for row in rows for value in row):
+            return None
+        data = dict(zip("uw", map(list, zip(*rows, strict=True)), strict=True))
+        return Point(data=data)(node("weighted_median", obs("u"), obs("w")))
+
+
 def to_sympy(formula: Formula, size: str = "n", index: str = "i") -> Any:
     """Symbols carry no assumptions. The data are `IndexedBase("x")[i]`, for i from 1 to n."""
     return _Writer(sympy.Symbol(size), index).write(formula, 0)
@@ -183,6 +197,8 @@ class _Writer:
                 return ranked(rest[0])
             case "median":
                 return (ranked(sympy.ceiling(size / 2)) + ranked(sympy.floor(size / 2) + 1)) / 2
+            case "weighted_median":
+                return WeightedMedian(sympy.Lambda(index, body), sympy.Lambda(index, rest[0]), size)
             case "at":
                 return body.subs(index, rest[0])
             case "regression":
@@ -213,28 +229,34 @@ def symbol_name(symbol: Any) -> str:
 
 def from_sympy(expression: Any) -> Formula:
     """In a `cases` node, the condition of the last piece may be `TRUE`."""
-    return _Reader().read(expression, 0)
+    check_size(expression)
+    return _read(expression)
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.nodes = 0
+def check_size(expression: Any) -> None:
+    """SymPy's own walks recurse, and visit a shared part each time it appears."""
+    level, count = [expression], 0
+    for _ in range(DEEPEST_NESTING):
+        count += sum(len(part.args) for part in level)
+        if count > LONGEST_TEXT:
+            break
+        level = [arg for part in level for arg in part.args if isinstance(arg, sympy.Basic)]
+    if level:
+        raise DeriveError("reading.sympy_too_large")
 
-    def read(self, expression: Any, depth: int) -> Formula:
-        self.nodes += 1
-        if depth > DEEPEST_NESTING or self.nodes > LONGEST_TEXT:
-            raise DeriveError("reading.sympy_too_large")
-        if expression.is_Atom:
-            return _atom(expression)
-        if isinstance(expression, sympy.Contains):
-            return membership(self.read(expression.args[0], depth + 1), expression.args[1])
-        parts = expression.args
-        if isinstance(expression, sympy.Piecewise):
-            parts = [part for piece in parts for part in piece.args]
-        found = _combined(expression, [self.read(part, depth + 1) for part in parts])
-        if found.op in ("pow", "call") and is_too_large(found):
-            raise DeriveError("reading.sympy_too_large")
-        return found
+
+def _read(expression: Any) -> Formula:
+    if expression.is_Atom:
+        return _atom(expression)
+    if isinstance(expression, sympy.Contains):
+        return membership(_read(expression.args[0]), expression.args[1])
+    parts = expression.args
+    if isinstance(expression, sympy.Piecewise):
+        parts = [part for piece in parts for part in piece.args]
+    found = _combined(expression, list(map(_read, parts)))
+    if found.op in ("pow", "call") and is_too_large(found):
+        raise DeriveError("reading.sympy_too_large")
+    return found
 
 
 def _atom(expression: Any) -> Formula:

@@ -16,6 +16,7 @@
 | sum, prod, mean    |                | body                      | over the observations       |
 | smallest, largest  |                | body                      | x_(1), max_i abs(x_i)       |
 | median             |                | body                      |                             |
+| weighted_median    |                | body, weight              | the lower one, in a tie     |
 | order              |                | body, rank from 1         | x_(k)                       |
 | at                 |                | body, position from 1     | x_1, x_n                    |
 | regression         | index from 0   | weight, response, columns | a least-squares coefficient |
@@ -42,7 +43,7 @@ Rational = int | Fraction
 
 STATISTICS = frozenset(
     {"sum", "prod", "mean", "smallest", "largest", "median", "order", "at", "regression"}
-)
+) | {"weighted_median"}
 _COMMUTATIVE = frozenset({"add", "mul"})
 _NO_NAMES: frozenset[str] = frozenset()
 

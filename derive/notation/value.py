@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import accumulate
 
 from derive.deadline import check_time
 from derive.notation.arithmetic import FLOATS, Arithmetic, Value
@@ -130,6 +131,13 @@ def _median(point: Point, formula: Formula) -> Value:
     return (_ranked(point, formula, low) + _ranked(point, formula, high)) / 2
 
 
+def _weighted_median(point: Point, formula: Formula) -> Value:
+    ordered = sorted(zip(*map(point.each, formula.args), strict=True))
+    passed = list(accumulate(weight for _, weight in ordered))
+    reached = (pair[0] for pair, w in zip(ordered, passed, strict=True) if 2 * w >= passed[-1])
+    return next(reached, math.nan)
+
+
 def _regression(point: Point, formula: Formula) -> Value:
     weight, response, *columns = formula.args
 
@@ -232,6 +240,7 @@ _RULES: dict[str, Callable[[Point, Formula], Value]] = {
     "smallest": lambda p, f: _ranked(p, f, 1),
     "largest": lambda p, f: _ranked(p, f, p.size),
     "median": _median,
+    "weighted_median": _weighted_median,
     "order": lambda p, f: _ranked(p, f, p(f.args[1])),
     "at": lambda p, f: _ranked(p, f, p(f.args[1])),
     "regression": _regression,

@@ -20,6 +20,7 @@ from derive.stages.arguments.monotone import monotone, never_reached
 from derive.stages.arguments.rounding import rounding
 from derive.stages.arguments.stationary import stationary
 from derive.stages.arguments.unbounded import unbounded
+from derive.stages.arguments.weighted_kink import weighted_kink
 from derive.stages.conclusion import conclude
 from derive.stages.constraints import (
     UnreadSupport,
@@ -44,6 +45,7 @@ MOVES: tuple[Callable[[Search], Iterator[Move]], ...] = (
     stationary,
     monotone,
     kink,
+    weighted_kink,
     angle,
     candidates,
     rounding,

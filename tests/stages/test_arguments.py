@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import pytest
+import sympy
 
 import derive
 from derive.algebra.normal import mul
@@ -63,6 +64,19 @@ CLOSED_FORMS = [
         r"f(x;m) = \begin{cases} \frac23 e^{2(x-m)} & x<m \\ \frac23 e^{m-x} & x \ge m \end{cases}",
         [5, 1, 4, 2, 8],
         {"m": 2},
+    ),
+    # The ratios are 1, 2 and 5, and the last has more than half of the weight.
+    (
+        "weighted_median",
+        r"f(y|x;b,s) = \frac{1}{2s} e^{-|y-bx|/s}, s>0",
+        {"x": [1, 2, -4], "y": [1, 4, -20]},
+        {"b": 5, "s": 10 / 3},
+    ),
+    (
+        "weighted_median",
+        r"f(y|w;m) = \frac{w}{2} e^{-w|y-m|}, w>0",
+        {"w": [3, 1, 1, 2], "y": [0, 1, 7, 9]},
+        {"m": 1},
     ),
     (
         "quadrant",
@@ -243,3 +257,18 @@ def test_no_line_repeats_the_one_above():
         assert len(set(step.formulas)) == len(step.formulas)
         for formula in step.formulas:
             assert len(set(formula.args)) == len(formula.args)
+
+
+def test_a_weighted_median_is_the_same_by_every_route():
+    result = derive.mle(r"f(y|x;b) = \frac12 e^{-|y-bx|}")
+    data = {"x": [1.0, 2.0, -4.0, 0.5], "y": [1.0, 4.0, -20.0, 4.0]}
+    best = min(
+        (y / x for x, y in zip(*data.values(), strict=True)),
+        key=lambda b: sum(abs(y - b * x) for x, y in zip(*data.values(), strict=True)),
+    )
+    script = {}
+    exec(result.to_python(), script)
+    numbers = {sympy.IndexedBase(name): sympy.Array([0, *column]) for name, column in data.items()}
+    assert script["estimate"](**data)["b"] == best
+    assert result.fit(data).estimates["b"] == best
+    assert result.estimators["b"].subs(numbers).subs("n", 4) == best

@@ -87,6 +87,12 @@ def _median(printer: Printer, formula: Formula) -> Printed:
     return name + printer.enclose("(", items, ")"), POWER
 
 
+def _weighted_median(printer: Printer, formula: Formula) -> Printed:
+    index = printer.name(printer.style.index)
+    items = "; ".join(_at_position(printer, index, part, EITHER) for part in formula.args)
+    return printer.function_name("\\mathrm{wmed}") + printer.enclose("(", items, ")"), POWER
+
+
 def _regression(printer: Printer, formula: Formula) -> Printed:
     weight, response = formula.args[:2]
     design = printer.name("X", "bold")
@@ -104,6 +110,7 @@ RULES: dict[str, Rule] = {
     "order": _order,
     "at": _at,
     "median": _median,
+    "weighted_median": _weighted_median,
     "regression": _regression,
     "largest": _smallest,
 }
