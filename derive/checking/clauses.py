@@ -230,7 +230,8 @@ class _Cutter:
             return True
         if first in OPERATORS and first not in MINUS:
             return True
-        if self.is_interrupted or (re.search(r"[.,;:]|\n\n", "".join(self.prose)) and not indented):
+        is_parted = re.search(r"[.,;:]|\n\n", "".join(self.prose))
+        if self.is_interrupted or (is_parted and (clause.relations or not indented)):
             return False
         if first not in MINUS:
             is_next_row = _last_line(main) < clause.sides[0][0].line

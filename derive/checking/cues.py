@@ -46,10 +46,7 @@ GIVING = _any_of("given|suppose|where|for", _LAST)
 REPARAMETRISING = _any_of(r"let|writ\w+|put|set|substitut\w+|re-?param\w+|param\w+|in terms of")
 MAXIMISING = _any_of(r"maximi[sz]\w+|mles?|maximum|estimat\w+")
 ANY = _any_of(r"any|every|all|each|not unique|non-?unique\w*|interval|anywhere")
-NUMBERS = re.compile(
-    r"(?:\d\$?,(?:\s|\\[,; ]|\$|and)*-?[\d.]*?){3}(?![\d.]*\W*(?:\\[lc]?dots|\.\.|…))\d"
-    r"|\b\d+\$? (?:\w+ )?(?:observations|trials|times|tosses|successes|heads)"
-)
+COUNTING = re.compile(r"\b\d+\$? (?:\w+ )?(?:observations|trials|times|tosses|successes|heads)")
 RESCALING = _any_of(r"negative|minus|averag\w+|normali[sz]ed|mean|per|scaled|defin\w+|let")
 NUMERICAL = _any_of(r"numeric\w*|newton\w*|iterat\w+|closed[- ]form|analytic\w*|explicit\w*")
 NO_MAXIMUM = _any_of(
@@ -73,7 +70,26 @@ _NAMED = {
         r" (?:is|equals)(?: then| therefore| thus| given by| just| simply)*:?$"
     ),
 }
+_DESCRIBED = {
+    statistic: re.compile(
+        rf"\s*(?:be|is|denotes?|for) the (?:{words})(?:$|[,;:)]| and\b| so\b| in\b)"
+    )
+    for statistic, words in {
+        "count": "(?:total )?number of (?:successes|ones|heads)",
+        "sum": "(?:sum|total) of (?:all )?the (?:observations|data|sample|counts)",
+        "mean": "sample (?:mean|average)",
+        "median": "sample median",
+        "largest": "sample maximum|largest observation",
+        "smallest": "sample minimum|smallest observation",
+    }.items()
+}
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)(?<!m\.l\.e)[.!?](?:\s|$)")
+
+
+def is_reserved(name: str, has_arguments: bool) -> bool:
+    """An equation that starts with such a name is a claim, and defines nothing."""
+    is_moment = name in ("E", "V", "P") or name.lower() in ("var", "cov", "bias", "mse", "se", "sd")
+    return is_estimate(name) or (has_arguments and is_moment)
 
 
 def is_estimate(name: str) -> bool:
@@ -95,6 +111,11 @@ class Words:
 
     def touch(self, cue: re.Pattern[str]) -> bool:
         return bool(cue.search(self.before) or cue.search(self.after))
+
+    @property
+    def described(self) -> str:
+        """The statistic that the words after it say it is."""
+        return next((name for name, cue in _DESCRIBED.items() if cue.match(self.after)), "")
 
     @property
     def subject(self) -> str:

@@ -1,7 +1,7 @@
 """The names that a writer introduces: abbreviations, functions and new parameters."""
 
 from derive.checking import cues
-from derive.checking.calculus import free_names, hats_in, solved_for, without_hats
+from derive.checking.calculus import free_names, hats_in, is_elementary, solved_for, without_hats
 from derive.checking.clauses import Clause
 from derive.checking.document import Document
 from derive.checking.glossary import MULTIPLIER, key_of
@@ -9,7 +9,7 @@ from derive.checking.indices import NeedsIndex, Unknown
 from derive.checking.symbols import SymbolParser
 from derive.errors import DeriveError, OutOfTime
 from derive.notation.names import parts
-from derive.notation.tree import SIZE, TWO, ZERO, Formula, call, named, sym, walk
+from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, named, node, obs, sym, walk
 
 _EQUALS = ("=", ":=")
 _LONGEST_NAME = 40
@@ -71,6 +71,8 @@ class Definer:
         head = self._head(clause, 0)
         if not head or not (body := self.document.written(clause.sides[1])):
             return False
+        if self._is_an_index(k, head, body):
+            return False
         is_announced = clause.relations[0] == ":=" or words.lead_with(cues.DEFINING)
         try:
             if self._lagrangian(head, body):
@@ -83,6 +85,23 @@ class Definer:
             raise
         except DeriveError:
             return False
+
+    def _is_an_index(self, k: int, head: Formula, body: Formula) -> bool:
+        """`i = 1, ..., n` and `k = 1, 2, 3` say what an index runs through."""
+        goes_on = self.document.clauses[k].after.strip() == ","
+        is_letter = head.op == "sym" and self.glossary.is_index(head.value)
+        return is_letter and body.op == "num" and (goes_on or head.value != "k")
+
+    def in_words(self, k: int) -> None:
+        """Define a bare name that the words after it describe: "let k be the number of heads"."""
+        tokens, glossary = self.document.clauses[k].sides[0], self.glossary
+        statistic = self.document.words[k].described
+        name = self.document.written(tokens) if statistic and len(tokens) < 8 else None
+        if name and name.op == "sym" and not glossary.knows(name) and len(self.model.columns) == 1:
+            column, categories = glossary.categories()
+            if statistic != "count" or categories == [ZERO, ONE]:
+                operator = "sum" if statistic == "count" else statistic
+                glossary.define(name.value, node(operator, obs(column)))
 
     def closing(self, k: int) -> bool:
         """Define the name that ends this clause, as in `... = S`."""
@@ -101,7 +120,11 @@ class Definer:
     def _is_new(self, head: Formula, body: Formula, is_announced: bool) -> bool:
         name, glossary = _name_in(head), self.glossary
         key = key_of(name)
-        if (head.op == "use" and head.value[0]) or glossary.role(key) or cues.is_estimate(key):
+        if (
+            (head.op == "use" and head.value[0])
+            or glossary.role(key)
+            or cues.is_reserved(key, head.op == "use")
+        ):
             return False
         is_ours = name.op == "sym" and (key in self.model.symbols or key in glossary.sizes)
         is_writers = key in glossary.functions or key in glossary.own
@@ -127,7 +150,8 @@ class Definer:
         )
 
     def _is_observed(self, name: Formula) -> bool:
-        return "_" in name.value and bool(self.glossary.column(name.value.rpartition("_")[0]))
+        is_free = "_" in name.value and name.value not in self.glossary.values
+        return is_free and bool(self.glossary.column(name.value.rpartition("_")[0]))
 
     def _agrees(self, head: Formula, body: Formula) -> bool:
         """After "let" or "where", a name may be recalled, or set to a number, and stay as it is."""
@@ -169,6 +193,8 @@ class Definer:
                 bound[argument.value] = argument
             variables.append(without_hats(self.document.resolved(argument, bound).value))
         value = self.document.resolved(body, bound).value
+        if key in ("I", "I_n", "I_1") and not value.uses_data and is_elementary(value):
+            return False  # Fisher's information is an expectation, which is not checked.
         kept = [
             v
             for v in variables

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from derive.checking import cues
+from derive.checking.calculus import free_names
 from derive.checking.clauses import Clause, clauses_of
-from derive.checking.glossary import Glossary, check_size, key_of
+from derive.checking.glossary import MULTIPLIER, Glossary, check_size, key_of
 from derive.checking.grammar import WorkingParser
 from derive.checking.indices import NeedsIndex, Unknown
 from derive.checking.macros import expand_macros
@@ -34,6 +35,10 @@ _AMBIGUOUS = set_of("max min mean sum product minimum maximum sign power constan
 _HEAD = re.compile(r"(?:\\(?:text\w*|mathrm|operatorname)\s*\{)?([A-Za-z]{2,})\}?(?:[(_].*)?")
 _LAST_OBSERVATION = re.compile(r"(?:dots|\.\.\.|…)\W{0,4}[A-Za-z]_\{?([A-Za-z])\b")
 _STATISTIC = re.compile(r"sum|prod|bar|overline|mean|[∑Σ∏Πᵢ\u0304]|[xXyY]_")
+_NUMBER = r"-?\d{1,12}(?:\.\d{1,12})?"
+_LIST = re.compile(
+    rf"(?<![\w.^_-])(?<![_^]\{{){_NUMBER}(?:\$?(?:,? and|,)(?:[ $]|\\[,; ]){{0,6}}{_NUMBER}){{2,}}"
+)
 _CONSTANT_NAMES = ("C", "c", "K", "k", "kappa", "D")
 
 Result = TypeVar("Result")
@@ -65,8 +70,9 @@ class Document:
         self.words = cues.words_around(self.clauses)
         self.prose = " ".join([self.clauses[0].before, *(c.after for c in self.clauses)])
         self.long_names |= set(filter(None, map(self._long_name, self.clauses)))
-        self.has_numbers = bool(cues.NUMBERS.search(text))
-        """It seems to list data."""
+        self.numbers = [Formula("decimal", (), number) for number in _longest_list(text)]
+        self.has_numbers = bool(self.numbers or cues.COUNTING.search(text))
+        """It seems to have data of its own."""
         written = text_of(token for c in self.clauses for side in c.sides for token in side)
         self.has_statistics = bool(_STATISTIC.search(written))
         self.has_plain_observation = bool(
@@ -128,6 +134,9 @@ class Document:
                 raise
             value = resolver(rest)
         check_size(value)
+        known = {*self.glossary.model.symbols, MULTIPLIER, *bound}
+        if stranger := min(free_names(value) - known, default=""):
+            raise Unknown(stranger)
         return Reading(written, value, constant, resolver.signature)
 
     def membership(self, element: Formula, tokens: Sequence[Token]) -> Formula:
@@ -135,6 +144,14 @@ class Document:
         condition = parser.membership()(element)
         parser.finish()
         return self.resolved(condition, {}).value
+
+
+def _longest_list(text: str) -> list[str]:
+    """Of numbers that could be data, which 0, 1, 2 and 1, 2, 3 are not."""
+    lists = (re.findall(_NUMBER, found) for found in _LIST.findall(text))
+    counting = ([str(k) for k in range(first, 12)] for first in (0, 1))
+    runs = [run[:length] for run in counting for length in range(3, 12)]
+    return max((numbers for numbers in lists if numbers not in runs), key=len, default=[])
 
 
 def _each_way(read: Callable[[Choose], Result]) -> Iterator[Result]:

@@ -31,6 +31,7 @@ _DRAWS = 5
 @dataclass(frozen=True)
 class Sample:
     data: dict[str, list[float]]
+    """Besides each column `x`, it has `x()` in increasing order, and the positions `#`."""
     constants: Values
     estimates: Values
     """Empty where there is no maximum."""
@@ -267,6 +268,8 @@ def _sample(
             if all(map(moved.satisfies, model.space)) and not is_possible(model, moved):
                 outside.insert(0, values)
     data = {name: list(column) for name, column in point.data.items()}
+    data |= {f"{name}()": sorted(column) for name, column in data.items()}
+    data["#"] = list(map(float, range(1, point.size + 1)))
     inside += [start] * (len(inside) < _DRAWS)
     return Sample(data, constants, estimates, edge, tuple(inside), tuple(outside[: 2 * _DRAWS]))
 

@@ -17,6 +17,8 @@ _UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
 
 def judged(link: Link, known: Knowledge) -> Finding:
     left, right, relation = link.left, link.right, link.relation
+    if left.op == "sym" and right.op == "matrix" and not right.names and not right.uses_data:
+        return Finding(Status.CONDITION, "figure")
     if "matrix" in (left.op, right.op):
         return _entry_by_entry(link, known)
     if left.op == "next":
@@ -119,7 +121,7 @@ def _about_the_data(link: Link, known: Knowledge) -> Finding:
     if is_number and len({round(point.each(left)[0], 9) for point in points}) > 1:
         if left.indexed or not left.names.isdisjoint(known.model.columns):
             return Finding(Status.CONDITION)
-        if is_first or known.figures:
+        if is_first:
             return Finding(Status.CONDITION, "figure")
     for group in link.chain.surroundings().groups:
         if holds(left, "=", right, under(points, group, known)):

@@ -18,6 +18,7 @@ from derive.checking.inequalities import implication
 from derive.checking.judging import entries, judged, with_places
 from derive.checking.links import INEQUALITIES, Chain, Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.marks import Mark, Marking, Status
+from derive.checking.own_data import as_figures
 from derive.checking.statements import Place, Side, Statement, places_of, statement_of, subject
 from derive.checking.surroundings import is_numeric, surroundings_of
 from derive.checking.trials import Trials, holds
@@ -79,6 +80,8 @@ class Marker:
             )
             return
         self.definer.position = k
+        if not clause.relations:
+            self.definer.in_words(k)
         opens = self.definer.opening(k)
         closes = len(clause.relations) > opens and self.definer.closing(k)
         start = len(self.marks)
@@ -250,7 +253,10 @@ class Marker:
         elif finding.verdict:
             self.doubts.append((len(self.marks), link, finding))
         elif finding.note == "figure":
-            known.figures[link.left] = link.right
+            is_list = link.right.op == "matrix"
+            known.figures |= (
+                as_figures(link.right.args, known.model) if is_list else {link.left: link.right}
+            )
         elif (
             chain.origin and finding.status is Status.CORRECT and link.relation not in INEQUALITIES
         ):

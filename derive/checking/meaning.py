@@ -23,11 +23,13 @@ from derive.deadline import check_time
 from derive.errors import DeriveError
 from derive.notation.names import parts
 from derive.notation.tree import (
+    ONE,
     TRUE,
     TWO,
     Formula,
     apply,
     call,
+    equal,
     hat,
     names_in_order,
     node,
@@ -43,6 +45,17 @@ _PLAIN = set_of(
 )
 
 
+def _for_every_observation(formula: Formula) -> Formula:
+    """Outside any sum or product, a condition on x_i is one on all of them."""
+    args = [
+        equal(node("prod", node("indicator", arg)), ONE)
+        if arg.indexed and (k % 2 or formula.op == "indicator")
+        else arg
+        for k, arg in enumerate(formula.args)
+    ]
+    return formula.with_args(tuple(args))
+
+
 class Resolver(IndexResolver):
     def __init__(self, glossary: Glossary, choose: Callable[[int], int]) -> None:
         super().__init__(glossary, choose)
@@ -54,6 +67,9 @@ class Resolver(IndexResolver):
         check_time()
         if formula.op in _PLAIN:
             result = formula.with_args(tuple(map(self, formula.args)))
+            is_loose = result.op in ("cases", "indicator") and result.indexed and not self.running
+            if is_loose and not self.choose(2):
+                return _for_every_observation(result)
             if result.is_call("log") and result.args[0].op == "given":
                 return logarithm(result.args[0])
             return result if result.op == "matrix" else worked_out(result)

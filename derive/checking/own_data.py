@@ -1,7 +1,6 @@
 """Samples like the writer's own: with the figures that the working gives, or of one observation."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from random import Random
 
@@ -14,9 +13,6 @@ from derive.notation.tree import SIZE, Formula, node, num, obs, sym, walk
 from derive.notation.value import Point
 
 LARGEST_SAMPLE = 200
-_LIST = re.compile(
-    r"(?<![\w.^_-])(?<![_^]\{)-?\d+(?:\.\d+)?(?:\$?(?:,|,? and)(?:\s|\\[,; ]|\$)*-?\d+(?:\.\d+)?){2,}(?![\d.]*\W*(?:\\[lc]?dots|\.\.|…))"
-)
 _ROUNDS = 40
 
 
@@ -31,18 +27,13 @@ def of_one_observation(evidence: Evidence) -> Evidence | None:
     return on_points(evidence, points(), rng)
 
 
-def listed_data(text: str, model: Model) -> dict[Formula, Formula]:
-    """The longest list of numbers in a text, as the observations."""
-    lists = [re.findall(r"-?\d+(?:\.\d+)?", found) for found in _LIST.findall(text)]
-    if len(model.columns) > 1 or not lists:
+def as_figures(numbers: Sequence[Formula], model: Model) -> dict[Formula, Formula]:
+    """A list of numbers as the observations."""
+    if len(model.columns) > 1 or not 0 < len(numbers) <= LARGEST_SAMPLE:
         return {}
-    longest = max(lists, key=len)[: LARGEST_SAMPLE + 1]
     return {
-        SIZE: num(len(longest)),
-        **{
-            node("at", obs(model.columns[0]), num(k)): Formula("decimal", (), value)
-            for k, value in enumerate(longest, 1)
-        },
+        SIZE: num(len(numbers)),
+        **{node("at", obs(model.columns[0]), num(k)): value for k, value in enumerate(numbers, 1)},
     }
 
 

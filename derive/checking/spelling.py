@@ -34,6 +34,8 @@ _IN_CONDITIONS = frozenset(
 _PIECES = re.compile("|".join(sorted((*LETTERS, "exp", "ln", "log"), key=len, reverse=True)) + "|.")
 _LETTER = rf"(?:\\?(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})|[^\W\d_])"
 _STYLED = r"\\(?:text\w*|mathrm|mathit|operatorname\*?|mbox)\s*"
+_RANGE_END = r"[\s,2]*\\[lc]?dots[\s,]*[nNm]"
+_RANGE = rf"(?:\s*=\s*1\s*,{_RANGE_END})?"
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -47,6 +49,16 @@ _REWRITES = [
         (r"(?<![A-Za-z])const\.", "const"),
         (r"\^\s*\{\s*((?:\\prime\s*|')+)\}|\^\s*(\\prime)", r"\1\2 "),
         ("″", "''"),
+        (r"(?<=[\d)}])\^\s*(?:[-+]|\{\s*[-+]\s*\})(?=\s*(?:\}|$))", ""),
+        (
+            rf"(?:,|\\[,; ]|\\q?quad|\s)*(?:\\forall|∀|{_STYLED}\{{\s*for (?:all|every|each)\s*\}})(?:\\[,; ]|\s)*i\b{_RANGE}",
+            "",
+        ),
+        (
+            rf"{_STYLED}\{{\s*for (?:all|every|each) \$?i\$?\s*\}}|,(?:\\[,; ]|\\q?quad|\s)*i\s*=\s*1\s*,{_RANGE_END}",
+            "",
+        ),
+        (r"\b(if|when) all\b", r"\1"),
         (rf"{_STYLED}\{{atan2\}}\s*(?:\\left|\\[bB]igg?l?)?\s*\(", " atan2("),
         (rf"({_LETTER})\u0302", r"\\hat{\1}"),
         (rf"({_LETTER})[\u0304\u0305]", r"\\bar{\1}"),

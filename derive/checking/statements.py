@@ -1,7 +1,7 @@
 """A clause as a chain of sides that have been read, with the line and the text of each link."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from derive.checking import cues
 from derive.checking.calculus import logarithm, slope, with_hats
@@ -78,6 +78,12 @@ def statement_of(document: Document, k: int, bound: Mapping[str, Formula]) -> St
             return None
         sides = [Side([Reading(side, side)]) for side in condition.args]
         return Statement(sides, list(condition.value), places * len(condition.value))
+    if "in" in clause.relations and r"\arg" not in text_of(clause.sides[-1]):
+        if not (count := clause.relations.index("in")):
+            return None
+        clause = replace(
+            clause, sides=clause.sides[: count + 1], relations=clause.relations[:count]
+        )
     sides = [_side(document, k, position, bound) for position in range(len(clause.sides))]
     head = document.written(clause.sides[0]) if sides[0].refusal else None
     name = key_of(head.args[0] if head.op == "use" else head) if head else ""

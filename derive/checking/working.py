@@ -8,7 +8,7 @@ from derive.checking.document import Document
 from derive.checking.evidence import Evidence
 from derive.checking.marking import Marker
 from derive.checking.marks import Marking, Status, Verdict
-from derive.checking.own_data import listed_data, of_one_observation, with_figures
+from derive.checking.own_data import as_figures, of_one_observation, with_figures
 
 
 def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
@@ -28,7 +28,9 @@ def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
         return replace(marking, marks=(replace(first, note=first.note or "one_observation"), *rest))
     if any(mark.note == "own_data" for mark in marking.marks):
         stated = marker.known.figures
-        for figures in filter(None, (stated, {**listed_data(text, model), **stated})):
+        for figures in filter(
+            None, (stated, {**as_figures(marker.document.numbers, model), **stated})
+        ):
             own = with_figures(evidence, figures)
             if own and _have_one_estimate(own):
                 return _merged(marking, marked(replace(own, is_own=True))[1], figures is stated)
