@@ -81,7 +81,16 @@ class Request:
             data, self.given, columns=self.columns, weights=self.weights, timeout=timeout
         )
 
+    def is_cut_short(self, result: "Derivation | Fit") -> bool:
+        if not (self.topics or self.functions):
+            return False
+        from derive.stages.properties.topics import OUT_OF_TIME
+
+        return any(step.rule == OUT_OF_TIME for step in result.steps)
+
     def plot(self, result: "Derivation | Fit", house: dict[str, Any], timeout: float) -> "Plot":
         """Without data, the known constants go into the example sample."""
-        example = {"given": self.given, "timeout": timeout} if self.data is None else {}
+        example: dict[str, Any] = (
+            {"given": self.given, "timeout": timeout} if self.data is None else {}
+        )
         return result.plot(**house, **example)

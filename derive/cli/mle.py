@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from derive.cli import common, data
-from derive.errors import DeriveError, message
+from derive.errors import DeriveError, OutOfTime, message
 from derive.export.formats import DOCUMENTS
 from derive.export.house import House
 
@@ -64,6 +64,8 @@ def mle(
     if picture and plot:
         picture.save(plot)
     common.emit(content, output)
+    if request.is_cut_short(result):
+        raise OutOfTime("general.out_of_time", seconds=timeout)
     if derivation.outcome is Outcome.UNSOLVED:
         click.echo(f"derive: {message('export.unsolved')}", err=True)
         raise click.exceptions.Exit(common.UNFINISHED)

@@ -82,9 +82,10 @@ class Fit(Worked):
 
     @cached_property
     def notes(self) -> list[str]:
-        """Ties, rival maxima, and why standard errors are withheld."""
+        """Lines of the file that were passed over, ties, rivals, and withheld standard errors."""
         recorder = Recorder(self.composer(House()))
-        return [recorder.step(step)["sentence"] for step in self._remarks]
+        steps = (*self._report.passed_over(), *self._remarks)
+        return [recorder.step(step)["sentence"] for step in steps]
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:  # type: ignore[override]

@@ -174,9 +174,7 @@ def _checked(
                 np.abs(point[: k + 1])
             ):
                 point[k] = end
-    below, above = (gaps[0] for gaps in region.gaps(point[None]))
-    if (np.minimum(below, above) < 0).any():
-        return None
+    below, above = (np.maximum(gaps[0], 0.0) for gaps in region.gaps(point[None]))
     values = values | dict(zip(names, point.tolist(), strict=True))
     ends = [
         (k, side) for side, gaps in ((-1, below), (1, above)) for k, g in enumerate(gaps) if not g
@@ -213,6 +211,8 @@ def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bo
         better = tried[(surface.region.clipped(tried) == tried).all(axis=1)]
     elif not surface.objective.corners and is_strict_maximum(newton(surface, point[None]))[0]:
         return True
+    elif surface.cost > _LONG:
+        better = _a_step_away(surface, point)
     else:
         neighbour = better_neighbour(surface, point)
         better = np.empty((0, len(point))) if neighbour is None else neighbour[None]
@@ -222,6 +222,20 @@ def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bo
     return bool(
         precise
         and precise.heights(better)[0].max() <= precise.heights(point[None])[0][0] + _PLAINLY
+    )
+
+
+def _a_step_away(surface: Surface, point: np.ndarray) -> np.ndarray:
+    """Each way along each axis, by a part of a standard error. A long sample allows no more."""
+    spread = np.std(surface.sample.thinned(200).columns[surface.objective.model.responses[0]])
+    steps = (
+        np.minimum(np.where(point == 0, spread, np.abs(point)), spread) / surface.sample.size**0.5
+    )
+    return np.vstack(
+        [
+            surface.region.placed(point, k, point[k] + step * np.array([-1, 1]))
+            for k, step in enumerate(steps)
+        ]
     )
 
 

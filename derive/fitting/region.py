@@ -8,6 +8,7 @@ at every scale, and a parameter that sits at an end stays there while the others
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -20,7 +21,7 @@ from derive.algebra.signs import sign
 from derive.errors import DeriveError
 from derive.fitting.sample import Evaluation, Sample
 from derive.model.model import Model
-from derive.notation.tree import INFINITY, TRUE, ZERO, Formula, node, obs, rel, sym
+from derive.notation.tree import INFINITY, TRUE, ZERO, Formula, node, obs, rel, sym, walk
 from derive.stages.constraints import (
     Constraint,
     End,
@@ -34,6 +35,7 @@ from derive.stages.constraints import (
 )
 
 _MOST_CONSTRAINTS = 200
+_ROUNDING = 1e-15
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,18 @@ class Region:
         self.coupled = any(self.follows)
         self._fixed_ends: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
+    @cached_property
+    def _reach(self) -> float:
+        """The size of the data that the ends are computed from."""
+        ends = (end.value for both in self.chart.ranges.values() for side in both for end in side)
+        extremes = [
+            part
+            for end in ends
+            for part in walk(end)
+            if part.op in ("smallest", "largest") and not part.names
+        ]
+        return max(map(abs, Evaluation(self.sample, {}).of(extremes)), default=0.0)
+
     def values(self, points: np.ndarray) -> dict[str, np.ndarray | float]:
         if len(points) == 1:
             return {**self.held, **dict(zip(self.names, points[0].tolist(), strict=True))}
@@ -242,7 +256,11 @@ class Region:
         return math.isfinite(tightest) and all(closed)
 
     def allows(self, points: np.ndarray) -> np.ndarray:
-        allowed = np.isfinite(points).all(axis=1)
+        """Rounding may close a range that has room for just one value."""
+        inside = np.minimum(*self.gaps(points)) >= -_ROUNDING * np.maximum(
+            np.abs(points), self._reach
+        )
+        allowed = (np.isfinite(points) & inside).all(axis=1)
         if self.chart.checks:
             for truth in Evaluation(self.sample, self.values(points)).of(self.chart.checks):
                 allowed &= np.ravel(truth) == 1

@@ -50,6 +50,7 @@ class Report:
 
     def working(self) -> Iterator[Step]:
         yield self._sample()
+        yield from self.passed_over()
         solution, method = self.solution, self.estimate.method
         if method is Method.SEARCH:
             slots: Slots = {
@@ -77,10 +78,17 @@ class Report:
             "headings": ", ".join(f"“{table.headings[name]}”" for name in renamed),
             "counted": WEIGHTS in table.columns,
             "given": tuple(given),
-            "gaps": len(table.gaps),
-            "first_gap": table.gaps[0] if table.gaps else 0,
         }
         return _step("fit_sample", slots)
+
+    def passed_over(self) -> Iterator[Step]:
+        """Nothing in a file is left out silently."""
+        table = self.data.table
+        if table.titles:
+            quoted = ", ".join(f"“{title}”" for title in table.titles[:_MOST_LISTED])
+            yield _step("fit_titles", {"titles": quoted, "several": len(table.titles) > 1})
+        if table.gaps:
+            yield _step("fit_gaps", {"first": table.gaps[0], "more": len(table.gaps) - 1})
 
     def _estimates(self, names: Sequence[str]) -> list[Formula]:
         return [self.valued(sym(name), self.values[name]) for name in names]

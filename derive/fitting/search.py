@@ -62,7 +62,8 @@ def _over_real_values(surface: Surface, hints: Sequence[Values], widely: bool) -
         points, heights = _hills(scout, *climb(scout, points, 100))
         points = points[heights >= heights[:1] - 30]
         wary = wary or surface.cost <= _MIDDLE_ROWS
-    return _highest(surface, points, wary) if len(points) else None
+    top = _highest(surface, points, wary) if len(points) else None
+    return top if widely or not top else replace(top, rivals=())
 
 
 def _edges_and_corners(

@@ -32,6 +32,14 @@ def _stable(part: Formula) -> Formula:
                 return difference
             if first == MINUS_ONE and (difference := _from_one(second)):
                 return node("neg", difference)
+    if (
+        part.op == "pow"
+        and part.args[1].names
+        and part.args[0].op == "add"
+        and ONE in part.args[0].args
+    ):
+        # (1 + tiny)^huge is not 1.
+        return node("pow", E, node("mul", part.args[1], _stable(call("log", part.args[0]))))
     if not part.is_call("log"):
         return part
     inner = part.args[0]

@@ -24,6 +24,7 @@ from derive.steps import Solution
 _WELL_CONDITIONED = 1e-7
 _SINGULAR = 1e-13
 _LEVELLED = 0.01
+_LONG = 20_000
 _GRID = 200
 
 
@@ -166,13 +167,14 @@ class _Profile:
                 depths[value] = self.depth(value)
             return depths[value] - margin
 
+        share = 1e-3 if self.sample.rows > _LONG else 1e-7
         inner, distance = centre, 1.05 * margin * self.width
         for _ in range(14):
             outer = centre + side * distance
             if side * (outer - end) >= 0:
                 outer = end + (inner - end) / 8
             if excess(outer) > 0:
-                return float(brentq(excess, inner, outer, xtol=1e-7 * abs(outer - inner) + 1e-300))
+                return float(brentq(excess, inner, outer, xtol=share * abs(outer - inner) + 1e-300))
             if abs(depths[outer] - depths[inner]) < _LEVELLED * -excess(outer):
                 break  # Further out, only rounding would make it fall.
             inner, distance = outer, 3 * distance

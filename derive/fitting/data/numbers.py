@@ -11,25 +11,8 @@ import numpy as np
 from derive.deadline import check_time
 from derive.errors import DeriveError
 
-_MISSING = frozenset(
-    (
-        "",
-        "na",
-        "n/a",
-        "#n/a",
-        "nan",
-        "<na>",
-        "null",
-        "none",
-        "nil",
-        "missing",
-        "-",
-        "–",
-        "—",
-        ".",
-        "?",
-    )
-)
+_MISSING = re.compile(r"#?n[./]?[ad]\.?|nan|<na>|null|none|nil|missing|unknown|[-–—.?]*")
+_DATE = re.compile(r"\d\d?\.\d\d?\.(\d\d){1,2}")
 _TRUTHS = {"true": "1", "false": "0"}
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d*)?")
@@ -52,7 +35,7 @@ def is_blank(cell: Any) -> bool:
 def is_number(cell: Any) -> bool:
     """In some convention."""
     if isinstance(cell, str):
-        return bool(_NUMBER_LIKE.fullmatch(_tidied(cell)))
+        return bool(_NUMBER_LIKE.fullmatch(_tidied(cell))) and not _DATE.fullmatch(cell)
     return isinstance(cell, Number | np.bool_) or hasattr(cell, "is_number")
 
 
@@ -64,20 +47,23 @@ def is_meant_as_value(cell: Any) -> bool:
     spoilt = re.fullmatch(
         r"[<>~$€£(=]?\s*[-+]?[.,]?\d[\d.,/]*\s?\S{0,3}|#\S+[!?]|[-+]?inf\w*", text
     )
-    return is_number(cell) or bool(spoilt) or (text != "" and text in _MISSING)
+    return is_number(cell) or bool(spoilt) or (text != "" and bool(_MISSING.fullmatch(text)))
 
 
 def to_numbers(cells: Any, rows: Sequence[int], column: str, separator: str = "") -> np.ndarray:
     """Finite floats, in an array of their own."""
     numbers = _quickly(cells, separator)
     if numbers is None:
-        cells = [_tidied(cell) if isinstance(cell, str) else cell for cell in cells]
-        mark = _decimal_mark(cells, rows, column, separator)
+        tidied = [_tidied(cell) if isinstance(cell, str) else cell for cell in cells]
+        mark = _decimal_mark(tidied, rows, column, separator)
         numbers = np.empty(len(cells))
-        for k, cell in enumerate(cells):
+        for k, cell in enumerate(tidied):
             if k % 10_000 == 0:
                 check_time()
-            numbers[k] = _number(cell, mark, rows[k], column)
+            if (number := _number(cell, mark)) is None:
+                text = str(cells[k]).strip()[:40]
+                raise DeriveError("data.not_a_number", cell=text, row=rows[k], column=column)
+            numbers[k] = number
     if not np.isfinite(numbers).all():
         k = int(np.argmin(np.isfinite(numbers)))
         key = "data.missing" if np.isnan(numbers[k]) else "data.infinite"
@@ -129,8 +115,8 @@ def _decimal_mark(cells: list[Any], rows: Sequence[int], column: str, separator:
     return next(iter(doubtful), usual)
 
 
-def _number(cell: Any, mark: str, row: int, column: str) -> float:
-    if cell is None or str(cell).lower() in _MISSING:
+def _number(cell: Any, mark: str) -> float | None:
+    if cell is None or _MISSING.fullmatch(str(cell).lower()):
         return math.nan
     if isinstance(cell, str):
         grouping = "." if mark == "," else ","
@@ -144,4 +130,4 @@ def _number(cell: Any, mark: str, row: int, column: str) -> float:
             return math.inf
         except TypeError:
             pass
-    raise DeriveError("data.not_a_number", cell=str(cell)[:40], row=row, column=column)
+    return None

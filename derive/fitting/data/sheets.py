@@ -3,18 +3,19 @@
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, BinaryIO
 
-from derive.errors import DeriveError
+import numpy as np
 
-LARGEST_FILE = 1_000_000_000
+from derive.errors import DeriveError
+from derive.fitting.data.workbooks import LARGEST_FILE, SIGNATURES, read_workbook
+
 _LOOKED_AT = 100
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMMENT = re.compile(r"\s*#(\s|#|$)|sep=.\s*$")
+_COMMENT = re.compile(r"\s*#(\s|#|$)|sep=.\s*$|```|\|?( ?:?-{3,}:? ?\|)+[-: ]*$")
+"""Also a spreadsheet's note of its separator, and Markdown's fences and rules."""
 _DECIMAL_COMMA = re.compile(r"\s*[-+−]?\d[\d.]*(,\d+([eE][-+]?\d+)?)?\s*")
 
 Row = tuple[int, list[Any]]
@@ -26,47 +27,65 @@ class Sheet:
     rows: Iterable[Row]
     separator: str = ""
     name: str = ""
+    content: bytes = b""
+    """Of a text, in UTF-8."""
+
+    def in_bulk(self, after: int, width: int, wanted: Sequence[int]) -> np.ndarray | None:
+        """These columns below a row, many times quicker. None unless all is plain numbers."""
+        body, separator = self.content.split(b"\n", after)[-1].rstrip(), self.separator.strip(" ")
+        if not body or b"#" in body or (separator == ";" and b"." in body):
+            return None
+        if separator == ";":
+            body = body.replace(b",", b".")
+        count = body.count(b"\n") + 1
+        if separator:
+            codes = np.frombuffer(body, np.uint8)
+            marks = codes[(codes == ord(separator)) | (codes == ord("\n"))]
+            if len(marks) != count * width - 1 or (marks[width - 1 :: width] != ord("\n")).any():
+                return None
+        try:
+            table = np.loadtxt(
+                io.BytesIO(body),
+                delimiter=separator or None,
+                usecols=wanted if separator else None,
+                quotechar='"',
+                ndmin=2,
+                encoding="utf-8",
+            )
+        except ValueError:
+            return None
+        if not separator and table.shape[1] != width:
+            return None
+        table = table if separator else table[:, wanted]
+        return table if len(table) == count and np.isfinite(table).all() else None
 
 
 def read_sheets(file: BinaryIO) -> list[Sheet]:
     content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise DeriveError("data.too_large", limit=LARGEST_FILE)
-    if content.startswith(_WORKBOOKS):
-        return _workbook(content)
+    if content.startswith(SIGNATURES):
+        grids = read_workbook(content)
+        return [Sheet(list(enumerate(grid, 1)), name=name) for name, grid in grids.items()]
     import chardet
 
     text = content.decode(chardet.detect(content)["encoding"] or "utf-8", errors="replace")
     if "\0" in text:
         raise DeriveError("data.not_a_table")
-    return [_text(text.removeprefix("\ufeff"))]
+    del content
+    return [_text(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode())]
 
 
-def _workbook(content: bytes) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if content.startswith(b"PK"):
-            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            if sum(part.file_size for part in parts) > LARGEST_FILE:
-                raise DeriveError("data.too_large", limit=LARGEST_FILE)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        grids = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise DeriveError("data.bad_workbook", cause=error) from None
-    return [Sheet(list(enumerate(grid, 1)), name=name) for name, grid in grids.items()]
-
-
-def _text(text: str) -> Sheet:
+def _text(content: bytes) -> Sheet:
     def lines() -> Iterator[str]:
-        return io.StringIO(text, newline=None)
+        return map(bytes.decode, io.BytesIO(content))
 
     filled = (line.rstrip("\n") for line in lines() if line.strip() and not _COMMENT.match(line))
     first = list(islice(filled, _LOOKED_AT))
     separator = _separator(first)
-    if len(first) == 1 and separator != "\t" and '"' not in first[0]:
-        return Sheet(list(enumerate(([item] for item in listed(first[0])), 1)), ";" * (";" in text))
-    return Sheet(_rows(lines(), separator), separator)
+    if len(first) == 1 and '"' not in first[0] and re.search(r"\d", first[0]):
+        return Sheet(enumerate(([item] for item in listed(first[0])), 1), ";" * (";" in first[0]))
+    return Sheet(_rows(lines(), separator), separator, content=content)
 
 
 def _separator(lines: list[str]) -> str:
@@ -89,7 +108,10 @@ def _separator(lines: list[str]) -> str:
 
 
 def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
-    lines = ("\n" if "#" in line and _COMMENT.match(line) else line for line in lines)
+    # A data frame with one column writes a missing value as an empty pair of quotes.
+    lines = (
+        "\n" if _COMMENT.match(line) else "NA" if line.rstrip() == '""' else line for line in lines
+    )
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True, strict=True)

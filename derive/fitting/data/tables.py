@@ -2,7 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -19,6 +20,7 @@ WEIGHTS = "--weights"
 """The key of the column of frequencies. No symbol has this name."""
 
 _LOOKED_AT = 200
+_FOOT = 5
 _SUMMARY = re.compile(r"\s*(grand )?(totals?|sum|mean|average|summe|gesamt)\b", re.IGNORECASE)
 
 Wanted = Mapping[str, str | int | None]
@@ -33,6 +35,8 @@ class Table:
     """Of the columns that were taken, where they have one."""
     gaps: tuple[int, ...] = ()
     """The empty rows among the values."""
+    titles: tuple[str, ...] = ()
+    """The lines above the heading."""
 
 
 def _matches(name: str, headings: Sequence[str]) -> list[int]:
@@ -106,14 +110,27 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
     later = [cells for _, cells in rows[len(rows) // 2 :]]
     width = max((len(cells) for _, cells in rows), default=0)
     filled = [[c[k] for c in later if k < len(c) and not is_blank(c[k])] for k in range(width)]
-    return [k for k, f in enumerate(filled) if f and 2 * sum(map(is_meant_as_value, f)) >= len(f)]
+    meant = [k for k, f in enumerate(filled) if f and 2 * sum(map(is_meant_as_value, f)) >= len(f)]
+    # Dates and times of day only look like spoilt numbers.
+    return [k for k in meant if any(map(is_number, filled[k]))] or meant
 
 
 def _first_values(rows: Sequence[Row], numeric: Sequence[int]) -> int:
     for position, (_, cells) in enumerate(rows):
         if any(is_meant_as_value(cells[k]) for k in numeric if k < len(cells)):
-            return position
+            return _below_heading(rows, position, numeric)
     raise DeriveError("data.empty")
+
+
+def _below_heading(rows: Sequence[Row], position: int, numeric: Sequence[int]) -> int:
+    """A title fills one cell, so rows under a fuller line are data, even with no number in them."""
+    columns = {0, *numeric}
+    for above, (_, cells) in enumerate(rows[:position] if len(columns) > 1 else ()):
+        named = all(k < len(cells) and not is_blank(cells[k]) for k in columns)
+        unbroken = rows[position][0] - rows[above][0] == position - above
+        if named and unbroken and len({len(row[1]) for row in rows[above : position + 1]}) == 1:
+            return above + 1
+    return position
 
 
 def _counts_rows(k: int, headings: Sequence[str], rows: Sequence[Row]) -> bool:
@@ -151,23 +168,35 @@ def _from_sheet(sheet: Sheet, wanted: Wanted) -> Table:
         headings += [""] * (max(numeric) + 1 - len(headings))
     chosen = choose(wanted, headings, numeric)
     after = filled[start - 1][0] if start else 0
+    taken = {name: headings[k] for name, k in chosen.items() if headings[k]}
+    above = filled[: max(start - any(headings), 0)]
+    titles = tuple(" ".join(filter(None, _texts(cells)))[:60] for _, cells in above)
+    bulk = (
+        sheet.in_bulk(after, len(headings), list(chosen.values()))
+        if top[_LOOKED_AT - 1 :]
+        else None
+    )
+    if bulk is not None and not _SUMMARY.search(sheet.content[-500:].decode(errors="ignore")):
+        columns = dict(zip(chosen, map(np.ascontiguousarray, bulk.T), strict=True))
+        return Table(columns, range(after + 1, after + 1 + len(bulk)), taken, (), titles)
     body = chain((row for row in top if row[0] > after), rest)
     cells, rows, gaps = _gather(body, chosen, len(headings), sheet.separator)
     labels = {name: headings[k] or str(k + 1) for name, k in chosen.items()}
-    return Table(
-        {name: to_numbers(cells[name], rows, labels[name], sheet.separator) for name in chosen},
-        rows,
-        {name: headings[k] for name, k in chosen.items() if headings[k]},
-        tuple(gap for gap in gaps if rows[0] < gap < rows[-1]),
-    )
+    columns = {
+        name: to_numbers(cells[name], rows, labels[name], sheet.separator) for name in chosen
+    }
+    among = tuple(gap for gap in gaps if (after or rows[0]) < gap < rows[-1])
+    return Table(columns, rows, taken, among, titles)
 
 
 def _gather(
-    body: Any, chosen: dict[str, int], width: int, separator: str
+    body: Iterable[Row], chosen: dict[str, int], width: int, separator: str
 ) -> tuple[dict[str, list[Any]], Sequence[int], list[int]]:
     columns: dict[str, list[Any]] = {name: [] for name in chosen}
     takers = [(columns[name].append, k) for name, k in chosen.items()]
-    rows, gaps, last = array("q"), [], []
+    rows, gaps = array("q"), []
+    first: list[Row] = []
+    last: deque[Row] = deque(maxlen=_FOOT)
     for number, cells in body:
         if number % 10_000 == 0:
             check_time()
@@ -181,7 +210,16 @@ def _gather(
         for take, k in takers:
             take(cells[k])
         rows.append(number)
-        last = cells
-    if summary := next((c for c in last if isinstance(c, str) and _SUMMARY.match(c)), None):
-        raise DeriveError("data.summary_row", row=rows[-1], cell=summary.strip()[:40])
+        last.append((number, cells))
+        if len(first) < _LOOKED_AT:
+            first.append((number, cells))
+    _refuse_summary(first, last)
     return columns, rows, gaps
+
+
+def _refuse_summary(first: Sequence[Row], last: Iterable[Row]) -> None:
+    """A word that other rows have too, as in Good, Average and Poor, names a category."""
+    for number, cells in last:
+        for cell in (cell for cell in cells if isinstance(cell, str) and _SUMMARY.match(cell)):
+            if not any(cell in others for row, others in first if row != number):
+                raise DeriveError("data.summary_row", row=number, cell=cell.strip()[:40])

@@ -81,12 +81,12 @@ def bias(solution: Solution, expect: Expectations, points: Sequence[Point]) -> I
         for law in (law for law in working.laws if law.slots["statistic"] not in told):
             told.add(law.slots["statistic"])
             yield law
-        yield from _conclusion(name, mean, working)
+        yield from _conclusion(name, mean, working, again=not moments and not working.laws)
     if unknown:
         yield Step(Stage.BIAS, "bias_unknown", {"estimators": tuple(unknown)})
 
 
-def _conclusion(name: str, mean: Formula, working: "_Mean") -> Iterator[Step]:
+def _conclusion(name: str, mean: Formula, working: "_Mean", again: bool) -> Iterator[Step]:
     expect = working.expect
     truth = substitute(sym(name), expect.solved)
     gap = expect.short(subtract(mean, truth))
@@ -95,7 +95,7 @@ def _conclusion(name: str, mean: Formula, working: "_Mean") -> Iterator[Step]:
     if gap != ZERO and all(not part.is_call("gamma") for part in walk(gap)):
         lines.append(equal(apply("Bias", hat(name)), written(gap)))
     slots: Slots = {"estimator": hat(name), "needs": tuple(working.needs), "paired": working.paired}
-    yield Step(Stage.BIAS, "bias_mean", slots, tuple(map(Line, lines)))
+    yield Step(Stage.BIAS, "bias_mean", slots | {"again": again}, tuple(map(Line, lines)))
     slots = {"estimator": hat(name), "unbiased": gap == ZERO}
     if gap != ZERO and not mentions(ratio, expect.model.parameters):
         slots["corrected"] = node("mul", written(ratio), hat(name))

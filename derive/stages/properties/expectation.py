@@ -88,7 +88,8 @@ class Expectations:
         self._identities = chain(self._score_identities(), self._identities_by_parts())
         self._found: dict[Formula, Expected | None] = {}
         self.by_parts = False
-        """The score identities were not enough."""
+        """The score identities alone were not enough for some result."""
+        self._score_pivots: set[Formula] | None = None
 
     def _solved(self) -> dict[Formula, Formula]:
         solved: dict[Formula, Formula] = {}
@@ -181,19 +182,20 @@ class Expectations:
     def _identities_by_parts(self) -> Iterator[Formula]:
         """The derivative of g(x) f(x) has total zero, if that product vanishes at the ends."""
         responses = list(map(sym, self.model.responses))
+        self._score_pivots = set(self._relations)
         for x in () if self.model.discrete else responses:
             try:
                 slope = derivative(self.log_density, x)
             except NotDifferentiable:
                 continue
-            self.by_parts = True
             bounded = x in self.facts.lower or x in self.facts.upper
             for g in [x] if bounded else [ONE, *responses]:
                 yield add(derivative(g, x), mul(g, slope))
 
     def _deduced(self, formula: Formula) -> Formula | None:
         """By elimination between the identities, of which no more are used than are needed."""
-        wanted = self._reduced(self.linear(formula))
+        whole = self.linear(formula)
+        wanted = self._reduced(whole)
         while wanted.keys() - {ONE}:
             check_time()
             identity = next(self._identities, None)
@@ -201,6 +203,8 @@ class Expectations:
                 return None
             self._learn(self.linear(identity))
             wanted = self._reduced(wanted)
+        if self._score_pivots is not None:
+            self.by_parts |= bool(self._reduced(whole, self._score_pivots).keys() - {ONE})
         return wanted.get(ONE, ZERO)
 
     def _learn(self, identity: Linear) -> None:
@@ -212,10 +216,10 @@ class Expectations:
             scale = negative(identity.pop(pivot))
             self._relations[pivot] = {k: factor(divide(c, scale)) for k, c in identity.items()}
 
-    def _reduced(self, linear: Linear) -> Linear:
+    def _reduced(self, linear: Linear, pivots: set[Formula] | None = None) -> Linear:
         linear = dict(linear)
         for pivot, relation in self._relations.items():
-            if pivot in linear:
+            if pivot in linear and (pivots is None or pivot in pivots):
                 share = linear.pop(pivot)
                 for kernel, coefficient in relation.items():
                     linear[kernel] = add(linear.get(kernel, ZERO), mul(share, coefficient))

@@ -1,13 +1,15 @@
 """The Fisher information, the Cramér-Rao bound and the asymptotic variances."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import combinations_with_replacement
 
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand
 from derive.algebra.layout import written
-from derive.algebra.normal import divide, mul, negative, split, subtract, terms
+from derive.algebra.normal import divide, mul, negative, split, subtract, terms, transform
 from derive.algebra.sums import total_of_terms
 from derive.algebra.tidy import length, shortest
 from derive.deadline import check_time
@@ -26,6 +28,7 @@ from derive.notation.tree import (
     replace,
     rewrite,
     sym,
+    walk,
 )
 from derive.notation.value import Point
 from derive.stages.properties.expectation import Expectations, Expected, Source
@@ -56,6 +59,13 @@ def shown(formula: Formula, exact: bool = True) -> Formula:
     if exact:
         return written(formula)
 
+    def folded(part: Formula) -> Formula:
+        constant = part.op == "call" and not part.names and SIZE not in walk(part)
+        value = Point()(part) if constant and not part.uses_data else math.nan
+        return num(Fraction(f"{value:.6g}")) if math.isfinite(value) else part
+
+    if (rounded := transform(formula, folded)) != formula:
+        formula = expand(rounded)
     decimals: dict[Formula, Formula] = {}
 
     def marked(part: Formula) -> Formula:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from derive.algebra.derivative import NotDifferentiable, derivative
+from derive.algebra.expansion import expand
 from derive.algebra.layout import written
 from derive.algebra.normal import add, mul, normal, substitute
 from derive.algebra.tidy import tidy
@@ -49,7 +50,9 @@ def delta_method(
             lines.append(equal(node("derivative", sym(name), variable), written(with_roots(slope))))
     if found.covariance:
         variance = add(*(mul(slopes[j], slopes[k], c) for (j, k), c in found.covariance.items()))
-        variance = shown(with_roots(expect.short(variance)), found.exact)
+        # Factorising would take the rounded numbers for exact ones.
+        variance = expect.short(variance) if found.exact else expand(variance)
+        variance = shown(with_roots(variance), found.exact)
         lines.append(rel(apply("Var", hat(name)), "~", variance))
     slots: Slots = {"several": len(variables) > 1, "worked": bool(found.covariance)}
     yield Step(Stage.INVARIANCE, "delta_method", slots, tuple(map(Line, lines)))
