@@ -7,6 +7,7 @@ undefined the result is NaN: evaluation never raises.
 import math
 import operator
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from itertools import repeat
 from typing import Any
 
@@ -63,7 +64,7 @@ class Arithmetic:
         try:
             return float(value)
         except OverflowError:
-            return math.inf if value > 0 else -math.inf  # type: ignore[operator]
+            return math.inf if Fraction(value) > 0 else -math.inf
 
     def constant(self, name: str) -> Value:
         return getattr(math, name)

@@ -5,24 +5,21 @@ from dataclasses import replace
 from derive.algebra.expansion import expand
 from derive.algebra.factoring import is_zero
 from derive.algebra.layout import written
-from derive.algebra.normal import add, normal, substitute, subtract
+from derive.algebra.normal import normal, substitute, subtract
 from derive.algebra.powers import split_logs, split_powers
-from derive.algebra.signs import is_positive
 from derive.algebra.sums import open_sums, with_plain_means
 from derive.algebra.tidy import length
-from derive.notation.tree import Formula, apply, equal, hat, node, num, rel, sym
+from derive.notation.tree import Formula, equal, hat, sym
 from derive.notation.tree import replace as swap
-from derive.notation.value import Point
-from derive.stages.constraints import mentions, moving_support, space_constraints, strict_margins
+from derive.stages.constraints import mentions, strict_margins
 from derive.stages.profile import profile
-from derive.stages.provisos import proviso_slots, statement
+from derive.stages.provisos import needed, proviso_slots, statement
+from derive.stages.rivals import require_maximum
 from derive.stages.search import Ending, Search
-from derive.stages.verification import Claim, Unverified, require
+from derive.stages.verification import Claim
 from derive.steps import Certainty, Layout, Line, Outcome, Slots, Solution, Stage, Step
 
 _LONGEST_VALUE_PUT_IN = 6
-_MOST_PROVISOS_COMPARED = 6
-_NUDGES = (0.99, 1.01)
 
 
 def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solution:
@@ -38,7 +35,7 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
         outcome = Outcome.NOT_IDENTIFIABLE
     argued = all(move.argued for move in search.moves)
     certainty = (ending.certainty if ending else Certainty.PROVED) if argued else Certainty.UNPROVED
-    provisos = _needed((*search.provisos, *(ending.provisos if ending else ())), search)
+    provisos = needed((*search.provisos, *(ending.provisos if ending else ())), search)
     solution = replace(
         so_far,
         outcome=outcome,
@@ -54,7 +51,7 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
 
     estimators = {name: written(with_plain_means(value)) for name, value in values.items()}
     if not ending:
-        _require_maximum(search, estimators)
+        require_maximum(search, estimators)
     equations = ending.equations if ending else ()
     hats = {sym(name): hat(name) for name in search.model.parameters}
     results = [swap(equation, hats) for equation in equations]
@@ -79,7 +76,7 @@ def conclude(search: Search, ending: Ending | None, so_far: Solution) -> Solutio
         Layout.BOXED,
         conditions=solution.conditions,
     )
-    explicit = tuple(result for result in results[len(equations) :])
+    explicit = tuple(results[len(equations) :])
     last = Claim(step, search.points, explicit, lines_hold=False).verified()
     known = {hat(name): estimators[name] for name in search.settled}
     return replace(
@@ -101,6 +98,13 @@ def _touches_strict_end(search: Search) -> bool:
 def _written_out(formula: Formula, estimators: dict[str, Formula]) -> Formula:
     for name, value in reversed(estimators.items()):
         formula = swap(formula, {sym(name): value})
+    return formula
+
+
+def _in_data(formula: Formula, values: dict[str, Formula]) -> Formula:
+    """Like `_written_out`, for a normal formula."""
+    for name, value in reversed(values.items()):
+        formula = substitute(formula, {sym(name): normal(value)})
     return formula
 
 
@@ -126,75 +130,18 @@ def _ties(search: Search, values: dict[str, Formula]) -> dict[str, tuple[Formula
     found = {}
     for move in search.moves:
         for name, ends in move.ties.items():
-            for other, value in reversed(values.items()):
-                low, high = ends = tuple(
-                    substitute(end, {sym(other): normal(value)}) for end in ends
-                )  # type: ignore[assignment]
+            low, high = (_in_data(end, values) for end in ends)
             if not is_zero(subtract(high, low)):
                 found[name] = written(expand(low)), written(expand(high))
     return found
-
-
-def _needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
-    """Without those that the others imply."""
-    shorter = dict.fromkeys(map(search.tidy_with_sums, provisos)) if search.cells else provisos
-    in_range = [c.margin for c in space_constraints(search.model) if c.margin in provisos]
-    kept = [p for p in dict.fromkeys(shorter) if not _always_holds(p, search)]
-    for proviso in reversed(kept[:] if len(kept) > 1 else []):
-        others = (rel(other, ">", num(0)) for other in kept if other is not proviso)
-        if len(kept) <= _MOST_PROVISOS_COMPARED and is_positive(
-            proviso, search.model.facts.assuming(*others)
-        ):
-            kept.remove(proviso)
-    return kept + in_range
-
-
-def _always_holds(proviso: Formula, search: Search) -> bool:
-    facts = search.model.facts
-    opened = expand(open_sums(proviso, facts)) if proviso.op == "add" else proviso
-    forms = dict.fromkeys((proviso, opened))
-    return proviso == add(*search.cells) or any(is_positive(form, facts) for form in forms)
-
-
-def _require_maximum(search: Search, estimators: dict[str, Formula]) -> None:
-    """The estimate is allowed, and no allowed point beside it does better."""
-    model = search.model
-    closure = [_closure(condition) for condition in (*model.space, *moving_support(model))]
-    likelihood = apply("L")
-    for point in search.points[:2]:
-        for name, value in estimators.items():
-            point = point.moved({name: point(value)})
-        require(node("and", *closure), [point])
-        rivals = (point.moved({n: point.values[n] * k}) for n in estimators for k in _NUDGES)
-        best = point(likelihood)
-        if (
-            not all(
-                best >= r(likelihood) * (1 - 1e-9)
-                for r in rivals
-                if _allows(closure, r) and r(likelihood) == r(likelihood)
-            )
-            and best == best
-        ):
-            raise Unverified(estimators)
-
-
-def _allows(conditions: list[Formula], point: Point) -> bool:
-    return all(map(point.satisfies, conditions))
-
-
-def _closure(condition: Formula) -> Formula:
-    if condition.op != "rel":
-        return condition
-    return Formula("rel", condition.args, tuple(op + "=" * (op in "<>") for op in condition.value))
 
 
 def _unidentified(search: Search, values: dict[str, Formula], solution: Solution) -> Solution:
     parameters = search.model.parameters
     results = []
     for name in (name for name in parameters if name in search.combinations or name in values):
-        value = quantity = search.combinations.get(name, sym(name))
-        for other, estimate in reversed(values.items()):
-            value = substitute(value, {sym(other): normal(estimate)})
+        quantity = search.combinations.get(name, sym(name))
+        value = _in_data(quantity, values)
         if mentions(value, parameters):
             value = split_powers(open_sums(value, search.facts), search.facts)
             value = split_logs(value, search.facts)

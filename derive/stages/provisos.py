@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from derive.algebra.expansion import expand
 from derive.algebra.facts import Facts
 from derive.algebra.interval import Sign
 from derive.algebra.layout import written
 from derive.algebra.normal import (
+    add,
     base_and_exponent,
     factors,
     is_integer,
@@ -14,15 +16,15 @@ from derive.algebra.normal import (
     negative,
     power,
 )
-from derive.algebra.signs import sign
-from derive.algebra.sums import with_plain_means
+from derive.algebra.signs import is_positive, sign
+from derive.algebra.sums import open_sums, with_plain_means
 from derive.algebra.tidy import factored
 from derive.notation.tree import TWO, ZERO, Formula, obs, rel, walk
-from derive.stages.constraints import inequality
+from derive.stages.constraints import inequality, space_constraints
 from derive.stages.search import Search
 from derive.steps import Slots
 
-_MOST_COUNTS_LISTED = 3
+_MOST_COUNTS_LISTED, _MOST_PROVISOS_COMPARED = 3, 6
 
 
 def provisos_for(margin: Formula, facts: Facts) -> tuple[Formula, ...] | None:
@@ -49,6 +51,27 @@ def provisos_for(margin: Formula, facts: Facts) -> tuple[Formula, ...] | None:
 def _away_from_zero(base: Formula, facts: Facts) -> Formula:
     direction = sign(base, facts).direction
     return power(base, TWO) if not direction else base if direction > 0 else negative(base)
+
+
+def needed(provisos: tuple[Formula, ...], search: Search) -> list[Formula]:
+    """Without those that the others imply."""
+    shorter = dict.fromkeys(map(search.tidy_with_sums, provisos)) if search.cells else provisos
+    in_range = [c.margin for c in space_constraints(search.model) if c.margin in provisos]
+    kept = [p for p in dict.fromkeys(shorter) if not _always_holds(p, search)]
+    for proviso in reversed(kept[:] if len(kept) > 1 else []):
+        others = (rel(other, ">", ZERO) for other in kept if other is not proviso)
+        if len(kept) <= _MOST_PROVISOS_COMPARED and is_positive(
+            proviso, search.model.facts.assuming(*others)
+        ):
+            kept.remove(proviso)
+    return kept + in_range
+
+
+def _always_holds(proviso: Formula, search: Search) -> bool:
+    facts = search.model.facts
+    opened = expand(open_sums(proviso, facts)) if proviso.op == "add" else proviso
+    forms = dict.fromkeys((proviso, opened))
+    return proviso == add(*search.cells) or any(is_positive(form, facts) for form in forms)
 
 
 def statement(proviso: Formula, search: Search) -> Formula:

@@ -120,5 +120,6 @@ def _newton(equations: Sequence[Formula], search: Search) -> Claim:
         implied.append(equal(node("derivative", lines[j].formula.args[1], unknowns[k]), slope))
     if several and sum(weight(line.formula) for line in lines) > _LONGEST_MATRIX:
         return Claim(Step(Stage.SOLVE, "newton_in_words", slots))
-    slots["update"] = node("add", unknowns[0], node("neg", node("div", slots["U"], slots["J"])))  # type: ignore[arg-type]
+    step = node("div", sym(value_letter), sym(slope_letter))
+    slots["update"] = node("add", unknowns[0], node("neg", step))
     return Claim(Step(Stage.SOLVE, "newton", slots, tuple(lines)), search.points, tuple(implied))

@@ -112,7 +112,7 @@ def _multipliers(score: Formula, unknown: Formula) -> Iterator[Formula]:
     first, *others = (split(term, lambda part: part.uses_data)[0] for term in terms(score))
     number, rest = coefficient_and_rest(first)
     shared = mul(*(f for f in factors(rest) if f != SIZE and all(f in factors(o) for o in others)))
-    for common in (ONE, shared, mul(num(abs(number)), shared)):  # type: ignore[arg-type]
+    for common in (ONE, shared, mul(num(max(number, -number)), shared)):
         yield divide(ONE, common)
         yield divide(ONE, mul(SIZE, common))
     yield divide(unknown, SIZE)

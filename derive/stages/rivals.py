@@ -1,0 +1,34 @@
+"""A last check of a closed form, against the likelihood itself and not against our algebra."""
+
+from collections.abc import Mapping
+
+from derive.notation.tree import Formula, call, node
+from derive.stages.constraints import moving_support
+from derive.stages.search import Search
+from derive.stages.verification import Unverified, require
+
+_NUDGES = (0.99, 1.01)
+_SLACK = 1e-9
+
+
+def require_maximum(search: Search, estimators: Mapping[str, Formula]) -> None:
+    """The estimate is allowed, and no allowed point beside it does better."""
+    model = search.model
+    allowed = node("and", *map(_closure, (*model.space, *moving_support(model))))
+    height = node("sum", call("log", model.indexed(model.density)))
+    for point in search.points[:2]:
+        for name, value in estimators.items():
+            point = point.moved({name: point(value)})
+        require(allowed, [point])
+        best = point(height)
+        rivals = (point.moved({n: point.values[n] * k}) for n in estimators for k in _NUDGES)
+        if any(
+            r.satisfies(allowed) and r(height) > best + _SLACK * (1 + abs(best)) for r in rivals
+        ):
+            raise Unverified(estimators)
+
+
+def _closure(condition: Formula) -> Formula:
+    if condition.op != "rel":
+        return condition
+    return Formula("rel", condition.args, tuple(op + "=" * (op in "<>") for op in condition.value))
