@@ -137,7 +137,8 @@ def _unfolded(statement: Statement, page: Page) -> list[Statement]:
     table = formula.args[-1] if formula.op == "rel" else formula
     if table.op != "cases" or table is formula or statement.reason:
         return [statement]
-    if len(table.args) <= 2 * page.most_cases and page.measure(page.printer(formula)) <= page.room:
+    fits = page.measure(page.printer(table)) + 2 * page.gap <= page.room  # on a row of its own
+    if len(table.args) <= 2 * page.most_cases and fits:
         return [statement]
     when = page.printer.style.words.when + " "
     return [
@@ -224,6 +225,11 @@ def _with_room_for_reason(row: Row, page: Page, left: float) -> list[Row]:
     used = left + page.measure(row.right) + page.gap * (1.5 + row.continues)
     if not row.reason or used + page.measure_text(row.reason) <= page.room:
         return [row]
-    if page.measure_text(row.reason) + 1.5 * page.gap > page.room:
-        return [replace(row, reason=())]  # no longer a few words, and the line stands without it
-    return [replace(row, reason=()), Row("", "", row.reason)]
+    bare, (words, *rest) = replace(row, reason=()), row.reason
+    if page.measure_text(row.reason) + 1.5 * page.gap <= page.room:
+        return [bare, Row("", "", row.reason)]
+    if words == page.printer.style.words.when + " " and isinstance(rest[0], Formula):
+        condition = page.printer.word(words) + page.breakable.show(rest[0])[0]
+        parts = break_up(condition, page.measure, page.room - left - page.gap, 0)
+        return [bare, *(Row("", _resumed(part, page.printer), continues=True) for part in parts)]
+    return [bare]  # no longer a few words, and unlike a case the line stands without it

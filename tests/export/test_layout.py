@@ -120,6 +120,14 @@ def test_a_table_of_sixty_cases_fits(tmp_path):
     assert not overflows(pdflatex(latex, tmp_path))
 
 
+def test_a_case_keeps_a_condition_that_is_wider_than_the_page(tmp_path):
+    wide = equal(node("add", *(sym(f"a_{k}") for k in range(30))), ZERO)
+    table = node("cases", ONE, wide, ZERO, node("and"))
+    result = worked(Line(equal(sym("q"), table)))
+    assert "a₂₉ = 0" in result.to_text() and r"\text{if }a_0" in result.to_latex()
+    assert not overflows(pdflatex(result.to_latex(standalone=True), tmp_path))
+
+
 def test_a_bulky_repeated_statistic_gets_a_name():
     bulky = node("sum", MODEL.indexed(read_formula(r"y^2 \ln(1 + y) / (3 + y)")))
     lines = [Line(equal(node("mul", num(k), bulky), sym("mu"))) for k in range(2, 8)]
@@ -147,6 +155,11 @@ def test_a_long_run_of_numbered_names_keeps_its_ends():
     assert listed(names[1:]) == "b₁, b₂, b₃, b₄, b₆ and σ"
     ranges = read_conditions(", ".join(rf"b_{k} \in \mathbb{{R}}" for k in range(6)) + ", s > 0")
     assert listed(tuple(ranges)) == "b₀, …, b₅ ∈ ℝ and s > 0"
+
+
+def test_a_long_set_is_elided_only_if_it_has_no_gap():
+    assert to_text(node("set", *map(num, range(3, 11)))) == "{3, 4, …, 10}"
+    assert "…" not in to_text(node("set", *map(num, [*range(3, 11), 12])))
 
 
 def test_a_fraction_has_one_storey():

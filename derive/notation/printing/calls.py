@@ -108,7 +108,8 @@ def _derivative(printer: Printer, formula: Formula) -> Printed:
     top = printer.raised(d, str(len(variables))) if len(variables) > 1 else d
     bottom = printer.signs["thin"].join(below)
     if subject.op in ("apply", "sym", "named"):
-        return printer.differential(f"{top} {printer.show(body)[0]}", bottom)
+        text = printer.show(body)[0]
+        return printer.differential(top + " " * (len(text) > 1 or len(d) > 1) + text, bottom)
     operand = printer.at_least(APPLIED if body.op == "call" else POWER, body)
     return f"{printer.differential(top, bottom)[0]} {operand}", OPERATOR
 

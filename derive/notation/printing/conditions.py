@@ -13,6 +13,8 @@ from derive.notation.printing.printer import (
 )
 from derive.notation.tree import INFINITY, Formula, node, num, pairs
 
+_MOST_LISTED = 6
+
 
 def _rel(printer: Printer, formula: Formula) -> Printed:
     return printer.at_least(SUM, formula.args[0]) + printer.after_first_side(formula), RELATION
@@ -38,7 +40,11 @@ def _member(printer: Printer, formula: Formula) -> Printed:
 
 
 def _set(printer: Printer, formula: Formula) -> Printed:
-    return printer.enclose("{", printer.listed(formula.args), "}"), ATOM
+    items = formula.args
+    is_long = len(items) > _MOST_LISTED and items[0].op == "num"
+    if is_long and all(item == num(items[0].value + k) for k, item in enumerate(items)):
+        return _run(printer, node("run", items[0], items[-1]))
+    return printer.enclose("{", printer.listed(items), "}"), ATOM
 
 
 def _run(printer: Printer, formula: Formula) -> Printed:

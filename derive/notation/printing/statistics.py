@@ -27,7 +27,8 @@ def _at_position(printer: Printer, position: str | None, body: Formula, level: i
 def _over_sample(printer: Printer, op: str, body: Formula) -> Printed:
     outer = printer.name(printer.style.index)
     index = printer.name(printer.style.inner_index) if printer.position == outer else outer
-    operator, text = printer.big_operator(op, index), _at_position(printer, index, body, OPERATOR)
+    level = APPLIED if op in ("min", "max") else OPERATOR  # max y/x could be (max y)/x
+    operator, text = printer.big_operator(op, index), _at_position(printer, index, body, level)
     return f"{operator} {text}", OPERATOR
 
 
