@@ -7,6 +7,8 @@ from typing import Any
 
 import mpmath
 
+from derive.notation.bessel import HIGHEST_I, HIGHEST_K, bessel_i, bessel_k
+
 
 @dataclass(frozen=True)
 class Function:
@@ -54,6 +56,11 @@ def _beta(a: float, b: float) -> float:
     return math.exp(math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b))
 
 
+def _up_to_order(highest: int, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Undefined beyond an order at which one call to mpmath could take minutes."""
+    return lambda order, x: function(order, x) if abs(order) <= highest else math.nan
+
+
 FUNCTIONS: dict[str, Function] = {
     "exp": _elementary("exp"),
     "log": Function(r"\ln", mpmath.log, "np.log({0})", _log),
@@ -79,13 +86,16 @@ FUNCTIONS: dict[str, Function] = {
     "digamma": Function(r"\psi", mpmath.digamma, "special.digamma({0})", mpmath.fp.digamma),
     # The order of the derivative comes first, in this and in `zeta_derivative`.
     "polygamma": Function(
-        r"\psi", lambda k, x: mpmath.psi(int(k), x), "special.polygamma({0}, {1})", arity=2
+        r"\psi",
+        _up_to_order(100, lambda k, x: mpmath.psi(int(k), x)),
+        "special.polygamma({0}, {1})",
+        arity=2,
     ),
     "zeta": Function(r"\zeta", mpmath.zeta, "special.zeta({0})"),
     # SciPy has no derivative of zeta, so the source takes it by a complex step (first order only).
     "zeta_derivative": Function(
         r"\zeta",
-        lambda k, x: mpmath.zeta(x, derivative=int(k)),
+        _up_to_order(10, lambda k, x: mpmath.zeta(x, derivative=int(k))),
         "(special.zeta({1} + 1e-6j).imag / 1e-6)",
         arity=2,
     ),
@@ -101,8 +111,12 @@ FUNCTIONS: dict[str, Function] = {
         r"\Phi", mpmath.ncdf, "special.ndtr({0})", lambda x: math.erfc(-x / math.sqrt(2)) / 2
     ),
     # The order comes first.
-    "bessel_i": Function("I", mpmath.besseli, "special.iv({0}, {1})", arity=2),
-    "bessel_k": Function("K", mpmath.besselk, "special.kv({0}, {1})", arity=2),
+    "bessel_i": Function(
+        "I", _up_to_order(HIGHEST_I, mpmath.besseli), "special.iv({0}, {1})", bessel_i, 2
+    ),
+    "bessel_k": Function(
+        "K", _up_to_order(HIGHEST_K, mpmath.besselk), "special.kv({0}, {1})", bessel_k, 2
+    ),
     **{name: _elementary(name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "sec": _reciprocal("sec", "cos"),
     "csc": _reciprocal("csc", "sin"),
