@@ -11,7 +11,6 @@ from derive.model.finding import Finding, Kind, values_text
 from derive.model.implied import with_bounds_joined, with_conditions
 from derive.model.model import Model, Remark
 from derive.model.normalisation import find_density
-from derive.model.quadrature import grid
 from derive.model.ranges import RangeFinder
 from derive.model.trials import Trials
 from derive.notation.text import to_text
@@ -127,15 +126,7 @@ def _compare_forms(found: Finding, others: tuple[Formula, ...]) -> None:
     """In `f(x) = one form = another`, the forms have to agree."""
     if not others:
         return
-    values = dict(found.values)
-    for axis in found.totals.axes:
-        if axis.members:
-            items = [item for item in map(Point(values), axis.members.args) if math.isfinite(item)]
-            values[axis.name] = (items or [0.0])[0] + (axis.members.op == "run")
-        else:
-            stretches = axis.intervals(values)
-            nodes = grid(*stretches[-1], 4)[0] if stretches else [1.0]
-            values[axis.name] = nodes[len(nodes) // 2 - 1]
+    values = found.inner_point()
     point = Point(values)
     for form in others:
         comparable = set(names_in_order(form)) <= values.keys()

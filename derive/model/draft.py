@@ -17,12 +17,22 @@ from derive.model.model import Model, Remark
 from derive.model.pieces import separate
 from derive.model.roles import assign_roles, merged, stem
 from derive.notation.reading import read_names, read_problem
-from derive.notation.reading.limits import MOST_SYMBOLS
+from derive.notation.reading.limits import MOST_PARTS, MOST_SYMBOLS
 from derive.notation.reading.parser import Parser
 from derive.notation.reading.problem import Statement
 from derive.notation.reading.sets import all_of, conjuncts, negation
 from derive.notation.text import to_text
-from derive.notation.tree import TRUE, ZERO, Formula, links, names_in_order, pairs, rel, rewrite
+from derive.notation.tree import (
+    TRUE,
+    ZERO,
+    Formula,
+    links,
+    names_in_order,
+    pairs,
+    rel,
+    rewrite,
+    walk,
+)
 from derive.notation.value import Point
 
 Names = str | Iterable[Any] | None
@@ -70,6 +80,10 @@ def draft_model(
     symbols = names_in_order(*statement.forms, *statement.conditions)
     if len(symbols) > MOST_SYMBOLS:
         raise DeriveError("model.too_many_symbols", count=len(symbols), limit=MOST_SYMBOLS)
+    parts = (p for whole in (*statement.forms, *statement.conditions) for p in walk(whole))
+    sizes = (len(p.args) // (2 if p.op == "cases" else 1) for p in parts)
+    if max(len(statement.forms), len(statement.conditions), *sizes) > MOST_PARTS:
+        raise DeriveError("model.too_many_parts", limit=MOST_PARTS)
     listed = merged(statement.headers).names
     chosen, observed = (read_names(_items(names), (*symbols, *listed)) for names in (params, var))
     statement = with_letters_as_symbols(statement, (*listed, *chosen, *observed, *valued))

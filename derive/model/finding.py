@@ -8,11 +8,12 @@ from enum import Enum, auto
 from derive.deadline import check_time
 from derive.errors import DeriveError
 from derive.model.model import Model
-from derive.model.quadrature import Total
+from derive.model.quadrature import Total, grid
 from derive.model.totals import Totals
 from derive.model.trials import Trials
 from derive.notation.text import to_text
 from derive.notation.tree import Formula
+from derive.notation.value import Point
 
 
 class Kind(Enum):
@@ -64,6 +65,19 @@ class Finding:
         if total.settled and not self.agrees(total, values):
             return self.total_at(values, careful=True)
         return total
+
+    def inner_point(self) -> dict[str, float]:
+        """The values, with the responses at some place inside the support."""
+        values = {**self.values, **self.fixed}
+        for axis in self.totals.axes:
+            if axis.members:
+                items = list(filter(math.isfinite, map(Point(values), axis.members.args)))
+                values[axis.name] = (items or [0.0])[0] + (axis.members.op == "run")
+            else:
+                stretches = axis.intervals(values)
+                nodes = grid(*stretches[-1], 4)[0] if stretches else [1.0]
+                values[axis.name] = nodes[len(nodes) // 2 - 1]
+        return values
 
     def refusal(self, key: str, values: Mapping[str, float], total: Total) -> DeriveError:
         """The total here is not the total at these other values."""

@@ -11,7 +11,7 @@ from derive.algebra.normal import base_and_exponent, coefficient_and_rest, facto
 from derive.errors import DeriveError
 from derive.notation.reading.problem import Header, Statement
 from derive.notation.reading.sets import MINUS_INFINITY
-from derive.notation.sympy_forms import from_sympy, membership, symbol_name
+from derive.notation.sympy_forms import check_size, from_sympy, membership, symbol_name
 from derive.notation.tree import HALF, INFINITY, ONE, ZERO, Formula, node, num, rel, rewrite, sym
 
 _SIGNS = {
@@ -26,6 +26,7 @@ _SIGNS = {
 def statement_of(problem: Any) -> Statement:
     if not isinstance(problem, sympy.Expr | sympy.Eq):
         raise DeriveError("model.not_a_problem", kind=type(problem).__name__)
+    check_size(problem)
     headers: tuple[Header, ...] = ()
     conditions: list[Formula] = []
     if not hasattr(problem, "pspace") and any(
@@ -52,11 +53,11 @@ def statement_of(problem: Any) -> Statement:
 
 def _density_of(variable: Any) -> tuple[Any, Any, Any]:
     distribution = getattr(variable.pspace, "distribution", None)
-    if distribution is None or not hasattr(distribution, "set"):
+    if not hasattr(type(distribution), "set"):
         raise DeriveError("reading.sympy_form", form=type(variable.pspace).__name__)
     taken = {symbol.name for symbol in distribution.free_symbols}
     x = sympy.Symbol(next(name for name in ("x", "y", "t", "w", "x_0") if name not in taken))
-    if variable.pspace.is_Finite and not distribution.is_symbolic:
+    if variable.pspace.is_Finite and not hasattr(distribution, "low"):
         cells = sorted(distribution.dict.items(), key=lambda cell: sympy.default_sort_key(cell[0]))
         table = sympy.Piecewise(*((chance, sympy.Eq(x, value)) for value, chance in cells))
         return table, x, sympy.FiniteSet(*(value for value, _ in cells))

@@ -10,6 +10,7 @@ from derive.model.roles import listing, merged, stem
 from derive.notation.reading.limits import LONGEST_TEXT
 from derive.notation.reading.operators import constant_value, is_too_large
 from derive.notation.reading.problem import Statement, name_of
+from derive.notation.reading.shorthands import SHORTHANDS
 from derive.notation.text import to_text
 from derive.notation.tree import (
     INFINITY,
@@ -19,6 +20,7 @@ from derive.notation.tree import (
     E,
     Formula,
     call,
+    equal,
     names_in_order,
     node,
     num,
@@ -119,6 +121,7 @@ def with_definitions(
         is_free = name not in protected and not is_constraint and bool(condition.args[0].names)
         return bool(name) and is_free and stem(name or "") not in uses
 
+    statement = changed(statement, conditions=tuple(map(_unlinked, statement.conditions)))
     definitions: list[Formula] = []
     while definition := next(filter(defines, statement.conditions), None):
         left, value = definition.args
@@ -133,6 +136,20 @@ def with_definitions(
         if not _is_within_limits((*statement.forms, *statement.conditions)):
             raise DeriveError("model.definition_too_large", name=name)
     return statement, tuple(definitions)
+
+
+def _unlinked(condition: Formula) -> Formula:
+    """ln mu = a + b x defines mu, and logit p = a + b x defines p."""
+    if condition.value != ("=",) or len(condition.args[0].names) != 1:
+        return condition
+    left, right = condition.args
+    mean = sym(*left.names)
+    if left == call("log", mean):
+        return equal(mean, call("exp", right))
+    if left == SHORTHANDS["logit"](mean):
+        odds = call("exp", right)
+        return equal(mean, node("div", odds, node("add", ONE, odds)))
+    return condition
 
 
 def _is_within_limits(formulas: tuple[Formula, ...]) -> bool:

@@ -9,6 +9,7 @@ from derive.algebra.interval import EVERYTHING
 from derive.algebra.layout import written
 from derive.algebra.normal import (
     add,
+    base_and_exponent,
     coefficient_and_rest,
     divide,
     factors,
@@ -151,6 +152,10 @@ def _needs(model: Model) -> Iterator[tuple[Formula, bool]]:
             is_joint = len(inner.names) > 1 and inner.names.isdisjoint(model.responses)
             if is_joint and inner.op == "add" and _needs_stating(inner, model):
                 yield normal(inner), part.op != "pow"
+    for base, _ in map(base_and_exponent, factors(normal(density)) if model.covariates else ()):
+        is_rate = base.op == "add" and base.names.isdisjoint(model.responses)
+        if is_rate and all(base.names & {*names} for names in (model.covariates, model.parameters)):
+            yield base, True
     for cell in density.args[::2] if pieces else ():
         varying = [factor for factor in factors(normal(cell)) if factor.names]
         for factor in varying:
@@ -176,14 +181,16 @@ def _shares(model: Model) -> Iterator[Formula]:
         if condition.value == ("=",) and condition.args[1] == ONE:
             yield from (p for p in terms(condition.args[0]) if p in (*cells, *bases, *weights))
     stated = names_in_order(*model.space)
-    for rest in weights:
+    for rest in weights + bases:
         if rest.op != "add" or rest.args[0] != ONE or not rest.names.isdisjoint(stated):
             continue
         shares = [term.args[0] for term in rest.args[1:] if term.op == "neg"]
         # With no other parameter, trials can find the whole range, which may be wider.
         has_others = bool(density.names - rest.names - {*model.responses})
-        is_weight = all(s in weights and s.value in model.parameters for s in shares)
-        if len(shares) == len(rest.args) - 1 and is_weight and has_others:
+        kin = weights * has_others if rest in weights else bases * (len(shares) > 1)
+        if len(shares) == len(rest.args) - 1 and all(
+            s in kin and s.value in model.parameters for s in shares
+        ):
             yield from (*shares, normal(rest))
 
 

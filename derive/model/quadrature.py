@@ -31,7 +31,7 @@ _NEGLIGIBLE = 2e-5
 _ROUNDING, _ENDLESS = 1e-9, 1e6
 _REACH = {True: 3.25, False: 4.0}
 """How far the rule's own variable goes, for a finite and for an infinite interval."""
-_FIRST_TERMS, _MOST_TERMS = 48, 2000
+FIRST_TERMS, _MOST_TERMS = 48, 2000
 
 
 class Total(NamedTuple):
@@ -101,7 +101,9 @@ def grid(low: float, high: float, per_unit: int) -> tuple[list[float], list[floa
     return [start + direction * d for d, _ in rule], [w for _, w in rule]
 
 
-def integral(heights: Heights, low: float, high: float, effort: Effort = USUAL) -> Total:
+def integral(
+    heights: Heights, low: float, high: float, effort: Effort = USUAL, may_split: bool = True
+) -> Total:
     total = Total(0.0, False)
     for per_unit in effort.densities:
         check_time()
@@ -119,6 +121,12 @@ def integral(heights: Heights, low: float, high: float, effort: Effort = USUAL) 
         finite = [term if term < math.inf else 0.0 for term in terms]
         if abs(2 * sum(finite[::2]) - total.value) <= effort.agreement * total.value:
             return total
+    if may_split and effort is not ROUGH and total.value > 0:
+        # The nodes crowd at the ends, so a narrow peak is resolved by making it one.
+        peak = nodes[first + finite.index(max(finite))]
+        return together(
+            integral(heights, *ends, effort, False) for ends in ((low, peak), (peak, high))
+        )
     return Total(total.value, total.value < _ROUNDING)
 
 
@@ -156,7 +164,7 @@ def series(heights: Heights, first: float, last: float) -> Total:
         return together([mirrored, series(heights, start + 1, last)])
     if last - first <= _MOST_TERMS:
         return finite_sum(heights, [first + k for k in range(math.floor(last - first + 1e-9) + 1)])
-    count = _FIRST_TERMS
+    count = FIRST_TERMS
     while True:
         check_time()
         terms = heights([first + k for k in range(count)])
@@ -166,7 +174,7 @@ def series(heights: Heights, first: float, last: float) -> Total:
         if max(terms[-2:]) * count <= 1e-2 * _NEGLIGIBLE * head.value and head.value:
             return head
         smooth = abs(terms[-1] - terms[-2]) <= _NEGLIGIBLE * 10 * head.value
-        if (smooth and count > _FIRST_TERMS) or count > _MOST_TERMS or head.value > 1e12:
+        if (smooth and count > FIRST_TERMS) or count > _MOST_TERMS or head.value > 1e12:
             tail = integral(heights, first + count - 0.5, last + 0.5)
             if not tail.valid or not smooth:
                 return Total(head.value, False)

@@ -20,13 +20,10 @@ from derive.notation.reading.sets import MINUS_INFINITY
 from derive.notation.tree import (
     INFINITY,
     REALS,
-    TWO,
     Formula,
-    call,
     node,
     num,
     rel,
-    replace,
     sym,
     walk,
 )
@@ -75,10 +72,24 @@ class RangeFinder:
         values = self.found.trials.moved(self.found.values, self.name, value)
         if values is None:
             return None
+        if not self.is_stated and any(Point(values)(base) < 0 for base in self._bases):
+            return False
         total = self.found.checked_total(values)
         # At an end, a total that has not converged is usually one that never will.
         is_known = total.settled or total.diverges or not at_cut
         return is_known and self.found.agrees(total, values)
+
+    @cached_property
+    def _bases(self) -> list[Formula]:
+        """The positive quantities that are raised to a power of the observation."""
+        responses, start = self.model.responses, Point(self.found.values)
+        powers = (part.args for part in walk(self.model.density) if part.op == "pow")
+        return [
+            base
+            for base, exponent in powers
+            if base.names.isdisjoint(responses) and not exponent.names.isdisjoint(responses)
+            if self.name in base.names and start(base) > 0
+        ]
 
     def _is_negative_at(self, value: float) -> bool:
         values = self.found.trials.moved(self.found.values, self.name, value)
@@ -123,7 +134,7 @@ class RangeFinder:
         edge = float(Fraction(good).limit_denominator(12))
         if abs(edge - good) > 3e-3 * max(1, abs(edge)):
             raise DeriveError("model.no_range", name=self.name, edge=f"{good:.3g}")
-        return edge, bool(self.works(edge))
+        return edge, bool(self.works(edge, at_cut=True))
 
     def _may_be_singular(self, value: float) -> bool:
         """Some part that is free of the responses is infinite there, or is a zero divisor."""
@@ -153,11 +164,11 @@ class RangeFinder:
     @cached_property
     def _is_even(self) -> bool:
         """Only its size matters, so that it is taken to be positive, as a scale is."""
-        whole = node("mul", self.model.density, *self.model.support)
-        sizes = (node("pow", self.variable, TWO), call("abs", self.variable))
-        return self.name not in replace(whole, dict.fromkeys(sizes, TWO)).names or (
-            normal(replace(whole, {self.variable: node("neg", self.variable)})) == normal(whole)
-        )
+        values = self.found.inner_point()
+        sides = (Point(values), Point({**values, self.name: -values[self.name]}))
+        here, mirrored = (point(self.model.density) for point in sides)
+        inside = all(map(sides[1].satisfies, self.model.support))
+        return inside and math.isclose(here, mirrored, rel_tol=1e-9)
 
     @cached_property
     def _may_turn_negative(self) -> bool:

@@ -1,11 +1,11 @@
 """The supports that a formula with none might have, in the order in which they are tried."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 from derive.algebra.expansion import isolate, linear_parts
 from derive.algebra.layout import written
-from derive.algebra.normal import add, looks_negative, normal, subtract
+from derive.algebra.normal import add, looks_negative, normal, substitute, subtract, terms
 from derive.model.model import Model
 from derive.model.pieces import Span, span_of
 from derive.notation.reading.operators import constant_value
@@ -67,7 +67,7 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
     x = sym(name)
     stated = [condition for condition in model.support if name in condition.names]
     members = [c.args[1] for c in stated if c.op == "member" and c.args[0] == x]
-    counts = _counts(model.density, x)
+    counts = _counts(model, x)
     if members and members[0] == NATURALS:
         return [[(_run(x, start, INFINITY),)] for start in (ONE, ZERO)]
     if members or any(c.op == "or" and _has_run(c) for c in stated):
@@ -76,6 +76,7 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
     if stated and not all(c.op == "rel" and c.value == ("!=",) for c in stated):
         as_written: list[Option] = [()]
         whole: list[Option] = [(_whole_numbers_in(span, x, counts),)] if span else []
+        whole = whole or [(run,) for run in counts[:1]]
         return [whole, as_written] if counted or counts else [as_written, whole]
     if name not in model.density.names:
         return []
@@ -95,6 +96,7 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
         each(_USUAL + _ANGLES * is_angle) + discrete,
         each(rarer),
         each(span for end in ends for span in _spans_to(end)),
+        each(Span(*pair, True, True) for pair in combinations(ends[:3], 2)),
         each(Span(first, end, whole=True) for end in ends for first in (ZERO, ONE)),
         each(Span(end, whole=True) for end in ends),
     ]
@@ -117,13 +119,17 @@ def _usual_counts(x: Formula) -> list[Formula]:
     ]
 
 
-def _counts(density: Formula, x: Formula) -> list[Formula]:
+def _counts(model: Model, x: Formula) -> list[Formula]:
     """The runs on which the factorials and binomial coefficients of x are defined."""
     lows: list[Formula] = []
     highs: list[Formula] = []
-    for part in walk(density):
+    later = {sym(name): ZERO for name in model.responses[model.responses.index(x.value) + 1 :]}
+    for condition in model.support:
+        if condition.value == ("=",) and x in terms(condition.args[0]) and condition.args[0] != x:
+            highs.append(normal(condition.args[1]))  # x + y + z = n
+    for part in walk(model.density):
         if part.is_call("factorial", "binomial") and x.value in part.names:
-            args = [normal(arg) for arg in part.args]
+            args = [substitute(normal(arg), later) for arg in part.args]
             for count in (args[-1], subtract(*args)) if len(args) == 2 else args:
                 parts = linear_parts(count, x)
                 if parts and parts[0] in (ONE, MINUS_ONE):

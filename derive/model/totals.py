@@ -17,8 +17,10 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
+from derive.model.overflow import rescued
 from derive.model.quadrature import (
     CAREFUL,
+    FIRST_TERMS,
     ROUGH,
     USUAL,
     Effort,
@@ -142,6 +144,8 @@ class Axis:
         rows = self.density.args[1::2] if self.density.op == "cases" and not self.later else ()
         variable, found = sym(self.name), []
         for single in (c.args[1] for c in rows if c.value == ("=",) and c.args[0] == variable):
+            if self.name in single.names:
+                continue
             x = Point(values)(single)
             beside = [x, x - _NEAR * (1 + abs(x)), x + _NEAR * (1 + abs(x))]
             height, *others = Point({**values, self.name: beside})(self.density)
@@ -198,7 +202,12 @@ class Axis:
         if self.members.op == "set":
             return finite_sum(heights, list(dict.fromkeys(items)))
         first, last = items
-        return series(heights, first, last) if math.inf != first <= last != -math.inf else Total()
+        if not math.inf != first <= last != -math.inf:
+            return Total()
+        total = series(heights, first, last)
+        # Where nothing was found in a long series, its mass may lie between the terms tried.
+        is_lost = total.value == 0 and last - first > FIRST_TERMS and not self.conditions
+        return total._replace(settled=False) if is_lost else total
 
 
 def _independent_factors(
@@ -275,9 +284,12 @@ class Totals:
         return marginal
 
     def _on_grid(self, values: Values, name: str, nodes: list[float]) -> list[float]:
-        found = Point({**values, name: nodes})(self.density)
+        point = Point({**values, name: nodes})
+        found = point(self.density)
         if type(found) is not list:
             found = [found] * len(nodes)
+        if self._effort is CAREFUL or (self.axes[-1].members and len(nodes) > FIRST_TERMS):
+            found = rescued(self.density, point, found)
         total = sum(found)
         if total == total:
             return found

@@ -50,13 +50,29 @@ def refusal(problem, **options):
         (r"x^{-s}/\zeta(s)", "x ∈ {1, 2, 3, …}; s > 1"),
         (r"q^{x^2} - q^{(x+1)^2}", "x ∈ {0, 1, 2, …}; 0 ≤ q < 1"),
         (r"\frac{2x}{N(N+1)}", "x ∈ {1, 2, …, N}; N ∈ {1, 2, 3, …}"),
+        (r"(100a)^x e^{-100a}/x!", "x ∈ {0, 1, 2, …}; a ≥ 0"),
+        (r"a^x e^{-a}/x!, a > 500", "x ∈ {0, 1, 2, …}; a > 500"),
+        (r"\frac{b^a}{\Gamma(a)} x^{a-1} e^{-b x}, a > 100", "x > 0; a > 100; b > 0"),
+        (r"\binom{2000}{x} p^x (1-p)^{2000-x}", "x ∈ {0, 1, …, 2000}; 0 ≤ p ≤ 1"),
+        (r"\frac{1}{\pi\sqrt{(x-a)(b-x)}}", "a ≤ x ≤ b; a < b"),
+        (r"\frac{\phi(x/s)}{s(2\Phi(1/s)-1)}, -1 < x < 1", "−1 < x < 1; s > 0"),
+        (r"f(y|x; a, b) = (a+bx) e^{-(a+bx)y}", "y > 0; a + bx > 0"),
+        (r"f(y|x; b) = m^y e^{-m}/y!, \ln m = b x", "y ∈ {0, 1, 2, …}; x ∈ ℝ; b ∈ ℝ"),
+        (r"f(y|x; b) = p^y (1-p)^{1-y}, logit(p) = b x", "y ∈ {0, 1}; x ∈ ℝ; b ∈ ℝ"),
+        (
+            r"f(x,y; p,q) = \frac{6!}{x! y! (6-x-y)!} p^x q^y (1-p-q)^{6-x-y}",
+            "x ∈ {0, 1, …, 6}; y ∈ {0, 1, …, 6 − x}; p ≥ 0; q ≥ 0; p + q ≤ 1",
+        ),
         (r"f(y|x; b) = b x e^{-b x y}", "y > 0; x > 0; b > 0"),
         (r"f(x,y,z; a) = a^3 e^{-a(x+y+z)}", "x > 0; y > 0; z > 0; a > 0"),
-        (r"\begin{cases} a & x = 0 \\ 2a & x = 1 \\ 1-3a & x = 2 \end{cases}", None),
+        (
+            r"\begin{cases} a & x = 0 \\ 2a & x = 1 \\ 1-3a & x = 2 \end{cases}",
+            "x ∈ {0, 1, 2}; 0 ≤ a ≤ 1/3",
+        ),
     ],
 )
 def test_inferred(problem, expected):
-    assert ranges(problem) == set((expected or "x ∈ {0, 1, 2}; 0 ≤ a ≤ 1/3").split("; "))
+    assert ranges(problem) == set(expected.split("; "))
 
 
 def test_only_what_was_not_given_counts_as_inferred():

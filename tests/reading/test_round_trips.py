@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import pytest
 import sympy
@@ -9,7 +10,6 @@ from cases import load
 from latex2sympy2 import latex2sympy
 from printing import NAMES, random_formula
 
-import derive
 from derive.notation.latex import to_latex
 from derive.notation.reading import read_formula, read_problem
 from derive.notation.sympy_forms import from_sympy, to_sympy
@@ -31,17 +31,12 @@ def formulas(count):
 
 @pytest.mark.parametrize("printer", [to_latex, to_text])
 def test_a_printed_formula_reads_back(printer):
-    every = list(formulas(1500))
-    refused = 0
-    for formula in every:
+    for formula in formulas(1500):
         text = printer(formula)
-        try:
+        # A run that repeats a letter, as "aba" does, is taken for an unknown word.
+        if printer is to_latex or not re.search(r"([abfxB])[abfxB]*\1", text):
             value = POINT(read_problem(text, NAMES).forms[0])
-        except derive.DeriveError:
-            refused += 1
-        else:
             assert value == pytest.approx(POINT(formula), rel=1e-7), text
-    assert refused <= len(every) // 100
 
 
 def test_a_formula_comes_back_from_sympy():

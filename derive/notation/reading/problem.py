@@ -118,13 +118,20 @@ class ProblemParser(Parser):
 
     def _name_subject(self, name: str) -> None:
         """ "On (0, 1)" speaks of the observation."""
-        for index in reversed(range(self.position, len(self.tokens) - 1)):
-            word, first = self.tokens[index : index + 2]
-            is_set = first.text in NUMBER_SETS or self.holds(index + 1, ",")
-            if self.text[word.start : word.end] == "on" and is_set:
-                subject = [Token("letter", name, *word[2:4]), Token("sign", r"\in", *word[2:4])]
-                self.tokens[index + 1 : index + 1] = subject
-                self.pair_brackets()
+        places = [
+            index + 1
+            for index, word in enumerate(self.tokens)
+            if index > self.position and self.text[word.start : word.end] == "on"
+            if self.token_at(index + 1).text in NUMBER_SETS or self.holds(index + 1, ",")
+        ]
+        for index in reversed(places):
+            place = self.tokens[index][2:4]
+            self.tokens[index:index] = [
+                Token("letter", name, *place),
+                Token("sign", r"\in", *place),
+            ]
+        if places:
+            self.pair_brackets()
 
     def _skip_preamble(self) -> None:
         """Pass over "Let X ~ Exp(a) have density", as long as it holds no condition."""
