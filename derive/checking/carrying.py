@@ -12,7 +12,7 @@ from derive.judge.verdict import Truth
 from derive.notation.tree import ZERO, Formula, call, node, sym
 from derive.notation.value import Point
 
-_REMEMBERED = 4
+_REMEMBERED = 3
 
 
 class Beliefs:
@@ -47,12 +47,15 @@ class Beliefs:
         """Whether a false link would be right if the earlier errors were."""
         if self.origin is None:
             return False
+        if link.chain.origin and link.kind is Kind.SLOPE and link.right == ZERO:
+            return True
         left, right = self._believed(link.left), self._believed(link.right)
         relation = link.relation if link.relation in INEQUALITIES else "="
         anywhere = self.known.trials.anywhere[:4]
         if finding.is_equation:
             residual = without_hats(node("add", left, node("neg", right)))
-            return self._follows(residual, self.known.explicit(left, right))
+            explicit = self.known.explicit(left, right)
+            return self._follows(residual, explicit) or bool(explicit and self._is_best(*explicit))
         options = [anywhere, self._at_believed_values(anywhere)]
         if any(holds(left, relation, right, points) for points in options):
             return True
@@ -85,20 +88,34 @@ class Beliefs:
                 points = [point.moved({name: point.each(value)[0]}) for point in points]
         return [replace(point, estimates=point.values) for point in points]
 
+    def _is_best(self, name: str, value: Formula) -> bool:
+        """Whether the likelihood, as the writer has it, peaks at an edge there."""
+        believed = self.quantities.get(call("log", self.known.model.likelihood_symbol))
+        if not believed or name not in self.known.solution.irregular or believed.indexed:
+            return False
+        for point in self.known.trials.at_estimate[:3]:
+            at = point.each(value)[0]
+            peak, *beside = (point.moved({name: at + step})(believed) for step in (0, -0.01, 0.01))
+            if not all(peak > height for height in beside):
+                return False
+        return True
+
     def _follows(self, residual: Formula, explicit: tuple[str, Formula] | None) -> bool:
         known = self.known
         starts = (known.trials.at_estimate or known.trials.anywhere)[:3]
         anywhere = known.trials.anywhere[:3]
         for zero in self._sources():
             if any(holds(residual, "=", side, anywhere) for side in (zero, node("neg", zero))):
-                if zero in self.zeros:
-                    return True
+                return zero in self.zeros
             for name in [explicit[0]] if explicit else known.free(residual):
                 if name not in known.free(zero) or zero.indexed:
                     continue
                 if zero not in self.zeros and not self.values.keys() - {name}:
                     continue
-                for points in (self._at_believed_values(starts, name), starts):
+                believed = [self._at_believed_values(starts, name)] * bool(
+                    self.values.keys() - {name}
+                )
+                for points in (*believed, starts):
                     if self._shares_a_root(zero, residual, name, explicit, points):
                         return True
         return False
@@ -118,8 +135,9 @@ class Beliefs:
         if explicit:
             moved = [point.moved({name: point.each(explicit[1])[0]}) for point in points]
             return holds(zero, "=", ZERO, moved)
-        found = [at for point in points if (at := roots(zero, point, name))]
-        return bool(found) and all(any(holds(residual, "=", ZERO, [p]) for p in at) for at in found)
+        found = filter(None, (roots(zero, point, name) for point in points))
+        shared = (any(holds(residual, "=", ZERO, [root]) for root in each) for each in found)
+        return next(shared, False) and all(shared)
 
     def _sources(self) -> Iterator[Formula]:
         yield from reversed(self.zeros[-_REMEMBERED:])

@@ -1,8 +1,8 @@
 """Cutting mathematics into clauses: chains of relations, each with the words around it."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derive.checking import signs
@@ -11,8 +11,9 @@ from derive.checking.passages import DISPLAY, INLINE, PROSE, Passage, delimited
 from derive.checking.signs import ARROWS, GAPS, MINUS, OPERATORS, RELATIONS, ROW_BREAKS, THIN_SPACES
 from derive.checking.source import Token, brace_partners, next_visible, text_of
 from derive.deadline import check_time
+from derive.errors import DeriveError
 
-_DEEP = 9
+_DEEP, _DEEPEST, _LONGEST_ROW = 9, 20, 600
 _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
@@ -62,6 +63,8 @@ class _Cutter:
         self.cuts: list[tuple[int, str]] = []
         self.depth = 0
         self.line = 1
+        self.nesting = 0
+        self.open_braces = 0
 
     def read(self, passages: Iterable[Passage]) -> None:
         for kind, tokens in passages:
@@ -85,9 +88,13 @@ class _Cutter:
         return words
 
     def _mathematics(self, tokens: list[Token]) -> None:
+        self.nesting += 1
+        if self.nesting > _DEEPEST:
+            raise DeriveError("checking.too_deep", line=self.line, limit=_DEEPEST)
         partners = brace_partners(tokens)
         position, inner = 0, 0
         while position < len(tokens):
+            check_time()
             token = tokens[position]
             text = token.text
             position += 1
@@ -113,6 +120,7 @@ class _Cutter:
             else:
                 self._top_level(token, tokens, position)
         self._finish()
+        self.nesting -= 1
 
     def _top_level(self, token: Token, tokens: list[Token], position: int) -> None:
         text = token.text
@@ -145,11 +153,13 @@ class _Cutter:
     def _take(self, token: Token) -> None:
         self.depth += token.text in signs.OPENING
         self.depth -= self.depth > 0 and token.text in signs.CLOSING
-        self.piece.append(token)
+        self.open_braces += (token.text == "{") - (token.text == "}")
+        if not (self.piece and is_space(token.text) and self.piece[-1].text == token.text):
+            self.piece.append(token)
 
     def _awaits_operand(self) -> bool:
         start = self.cuts[-1][0] if self.cuts else 0
-        for k in range(len(self.piece) - 1, start - 1, -1):
+        for k in range(len(self.piece) - 1, max(start, len(self.piece) - _LONGEST_ROW) - 1, -1):
             if not is_space(self.piece[k].text):
                 return self.piece[k].text in OPERATORS
         return bool(self.cuts)
@@ -183,8 +193,9 @@ class _Cutter:
 
     def _end_row(self, tokens: list[Token], position: int) -> None:
         """A bracket or an operator that is left open goes on in the next row."""
-        open_braces = sum((t.text == "{") - (t.text == "}") for t in self.piece)
-        runs_on = self.depth and not open_braces and not _relation_follows(tokens, position, True)
+        runs_on = (
+            self.depth and not self.open_braces and not _relation_follows(tokens, position, True)
+        )
         if not runs_on and (self.depth or not self._awaits_operand()):
             self._finish()
             self.indent = 0
@@ -192,6 +203,7 @@ class _Cutter:
     def _finish(self) -> None:
         piece, cuts, indent = self.piece, self.cuts, self.indent
         self.piece, self.cuts, self.depth, self.indent = [], [], 0, 0
+        self.open_braces = 0
         ends = [0, *(position for position, _ in cuts), len(piece)]
         sides = [trimmed(piece[a:b]) for a, b in pairwise(ends)]
         if not cuts and not sides[0]:
@@ -206,7 +218,7 @@ class _Cutter:
     def _place(self, clause: Clause) -> None:
         main = self.main
         if main and not self.aside and (not clause.sides[0] or self._goes_on(clause)):
-            main.sides[-1] = main.sides[-1] + clause.sides[0]
+            main.sides[-1] += clause.sides[0]
             main.sides += clause.sides[1:]
             main.relations += clause.relations
             self.prose, self.is_interrupted = [], False
@@ -256,7 +268,7 @@ def _first_sign(tokens: list[Token], position: int) -> str:
 def _relation_follows(tokens: list[Token], position: int, open_bracket: bool = False) -> bool:
     """Whether the rest of the row has a relation, before any open bracket is closed."""
     depth = 0
-    for k in range(position, len(tokens)):
+    for k in range(position, min(position + _LONGEST_ROW, len(tokens))):
         text = tokens[k].text
         depth += (text in signs.OPENING) - (text in signs.CLOSING)
         if text in ROW_BREAKS or (depth < 0 and open_bracket):
@@ -272,7 +284,7 @@ def _last_line(clause: Clause) -> int:
 
 def _has_left_column(clause: Clause) -> bool:
     """It names a quantity, as in `L(t) &= ...`, and is not yet an equation with zero."""
-    return text_of(clause.sides[-1]) != "0" and len(clause.sides[0]) < len(clause.sides[-1])
+    return text_of(clause.sides[-1][:2]) != "0" and len(clause.sides[0]) < len(clause.sides[-1])
 
 
 def _bracketed_statement(tokens: list[Token]) -> list[Token]:
@@ -284,13 +296,15 @@ def _bracketed_statement(tokens: list[Token]) -> list[Token]:
     return inside if _relation_follows(inside, 0, open_bracket=True) else []
 
 
-def _at_implications(clause: Clause) -> list[Clause]:
+def _at_implications(clause: Clause) -> Iterator[Clause]:
     """An arrow between two equations separates them."""
-    for k, relation in enumerate(clause.relations):
-        if relation == "to" and "=" in clause.relations[:k] and "=" in clause.relations[k:]:
-            rest = Clause(clause.sides[k + 1 :], clause.relations[k + 1 :], clause.display)
-            rest.after, rest.sentence, rest.arrow = clause.after, clause.sentence, "implies"
-            clause.sides, clause.relations = clause.sides[: k + 1], clause.relations[:k]
-            clause.after = ""
-            return [clause, *_at_implications(rest)]
-    return [clause]
+    relations, start = clause.relations, 0
+    last = max((k for k, relation in enumerate(relations) if relation == "="), default=0)
+    has_equation = False
+    for k, relation in enumerate(relations[:last]):
+        has_equation = has_equation or relation == "="
+        if relation == "to" and has_equation:
+            sides = clause.sides[start : k + 1]
+            yield replace(clause, sides=sides, relations=relations[start:k], after="")
+            clause, start, has_equation = replace(clause, before="", arrow="implies"), k + 1, False
+    yield replace(clause, sides=clause.sides[start:], relations=relations[start:])

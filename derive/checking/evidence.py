@@ -278,10 +278,12 @@ def _tidied(model: Model, point: Point, values: Values) -> Values:
     """Few digits, but never a value at which terms vanish or the likelihood has a corner."""
     special = {0, 0.5, 1, 2, *(value for column in point.data.values() for value in column)}
     whole = model.facts.integers
-    short = {n: float(round(v)) if sym(n) in whole else round(v, 2) for n, v in values.items()}
-    is_special = any(
-        abs(v) in special or v in special for n, v in short.items() if sym(n) not in whole
-    )
-    if not is_special and all(map(point.moved(short).satisfies, model.space)):
-        return short
+    for shift in (0, 0.03, -0.03):
+        short = {
+            n: round(v if sym(n) in whole else v + shift, 2 * (sym(n) not in whole))
+            for n, v in values.items()
+        }
+        is_special = any({v, -v} & special for n, v in short.items() if sym(n) not in whole)
+        if not is_special and all(map(point.moved(short).satisfies, model.space)):
+            return short
     return {n: short[n] if sym(n) in whole else v for n, v in values.items()}

@@ -12,7 +12,7 @@ from derive.checking.marks import Counterexample, Mark
 from derive.checking.slips import Slip, find_slip
 from derive.checking.trials import holds, roughly_equal
 from derive.notation.tree import ZERO, Formula, equal, hat, rel
-from derive.stages.properties.statistics import in_data_alone, with_roots
+from derive.stages.properties.statistics import with_roots
 
 _REVERSED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
@@ -71,6 +71,8 @@ def _slip(link: Link, finding: Finding) -> Slip | None:
                 change(a, varying, operation), change(b, varying, operation), points
             ),
         )
+    if link.left.op == "given" and link.kind is Kind.SLOPE:
+        return None  # Any multiple of the right side would vanish at the estimate too.
     is_lone = link.left.op in ("sym", "hat") or link.kind is not Kind.PLAIN
     both = finding.is_equation and not (is_lone and link.right != ZERO)
 
@@ -83,26 +85,27 @@ def _slip(link: Link, finding: Finding) -> Slip | None:
 def _correction(
     link: Link, finding: Finding, slip: Slip | None, known: Knowledge
 ) -> Formula | None:
-    solution, left = known.solution, link.left
-    relation = "propto" if link.relation == "propto" else "="
-    explicit = known.explicit(left, link.right) if finding.is_equation else None
-    if slip and relation == "=" and not link.second.constant:
-        return equal(slip.left, slip.right)
-    if explicit and (estimator := in_data_alone(solution).get(explicit[0])):
-        return equal(hat(explicit[0]), with_hats(estimator, solution.unknowns))
+    if slip and link.relation != "propto" and not link.second.constant:
+        is_later = link.chain.position and slip.left is link.left and not finding.is_equation
+        return slip.right if is_later else equal(slip.left, slip.right)
     if finding.is_equation:
-        names = known.involved(left, link.right)
-        if solution.equations and {*names} <= {*solution.unknowns}:
-            return solution.equations[0]
-        scores = [score for name, score in known.evidence.scores.items() if name in names]
-        is_regular = len(scores) == 1 and names[0] not in solution.irregular
-        return equal(written(scores[0]), ZERO) if is_regular else None
-    if kind_of(left) is Kind.PLAIN:
-        if link.kind is Kind.PLAIN or kind_of(link.chain.head) is Kind.PLAIN:
-            return None
-        left = link.chain.head
-    value = spelled_out(left, solution)
-    if not is_elementary(value) or finding.note == "wrong_support":
+        return _right_equation(link, known)
+    left = link.left if kind_of(link.left) is not Kind.PLAIN else link.chain.head
+    value = spelled_out(left, known.solution)
+    if kind_of(left) is Kind.PLAIN or not is_elementary(value) or finding.note == "wrong_support":
         return None
-    tidy = value if value.op == "prod" else written(normal(value))
-    return equal(left, tidy)
+    return equal(left, value if value.op == "prod" else written(normal(value)))
+
+
+def _right_equation(link: Link, known: Knowledge) -> Formula | None:
+    solution, names = known.solution, known.involved(link.left, link.right)
+    explicit = known.explicit(link.left, link.right)
+    if combinations := [c for c in solution.combinations if c.op == "rel"]:
+        return with_hats(combinations[0], known.model.parameters)
+    if explicit and (estimator := solution.estimators.get(explicit[0])):
+        return equal(hat(explicit[0]), with_hats(estimator, known.model.parameters))
+    if solution.equations and {*names} <= {*solution.unknowns}:
+        return solution.equations[0]
+    scores = [score for name, score in known.evidence.scores.items() if name in names]
+    is_regular = len(scores) == 1 and names[0] not in solution.irregular
+    return equal(written(scores[0]), ZERO) if is_regular and known.trials.at_estimate else None

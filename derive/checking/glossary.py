@@ -9,7 +9,7 @@ from derive.model.model import Model
 from derive.notation.names import parts
 from derive.notation.tree import SIZE, Formula, call, named, node, obs, sym, walk
 
-LARGEST_DEFINITION = 5_000
+LARGEST_DEFINITION, DEEPEST_DEFINITION = 5_000, 60
 """In nodes, with the names that it uses written out."""
 
 LIKELIHOOD, LOG_LIKELIHOOD, DENSITY = "L", "l", "f"
@@ -74,7 +74,7 @@ class Glossary:
         """A quantity at observation i. X is the same as x."""
         if name in self.series or name in self.values:
             return self.series.get(name)
-        return self.series.get(name[0].swapcase() + name[1:])
+        return self.series.get(name[:1].swapcase() + name[1:])
 
     def knows(self, name: Formula) -> bool:
         key = key_of(name)
@@ -162,6 +162,11 @@ class Glossary:
 
 def check_size(formula: Formula) -> None:
     """Definitions that use each other can double in length at every line."""
-    for count, _ in enumerate(walk(formula)):
+    level, count = [formula], 0
+    for _ in range(DEEPEST_DEFINITION):
+        count += len(level)
         if count > LARGEST_DEFINITION:
-            raise DeriveError("checking.too_large", limit=LARGEST_DEFINITION)
+            break
+        if not (level := [arg for part in level for arg in part.args]):
+            return
+    raise DeriveError("checking.too_large", limit=LARGEST_DEFINITION, depth=DEEPEST_DEFINITION)

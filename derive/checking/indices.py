@@ -240,8 +240,7 @@ class IndexResolver(ABC):
 def _splits(name: str) -> list[tuple[str, str]]:
     """The ways to take a position from a name: x_i, x_1,i, x_1i and x_i1."""
     stem, _, subscript = name.partition("_")
-    if not subscript:
+    if not (plain := subscript.replace(",", "")):
         return []
-    plain = subscript.replace(",", "")
     others = [(f"{stem}_{plain[:-1]}", plain[-1]), (f"{stem}_{plain[1:]}", plain[0])]
     return [(stem, subscript), *others * (len(plain) > 1)]

@@ -45,6 +45,8 @@ def worked_out(formula: Formula) -> Formula:
     """An operation on matrices as one matrix. Any other node is returned as it is."""
     args = formula.args
     if not any(arg.op == "matrix" for arg in args):
+        if formula.op == "det":
+            raise DeriveError("checking.shapes")
         return formula
     first = args[0]
     if formula.op == "mul":

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from derive.deadline import check_time
+from derive.notation.reading.operators import product_of
 from derive.notation.tree import ONE, SIZE, TWO, E, Formula, call, node, num, walk
 
 _MOST_CHANGES = 1500
@@ -120,11 +121,14 @@ def _exponent(part: Formula, holder: str) -> Iterator[Formula]:
         yield call("sqrt", part)
 
 
-def _factor(part: Formula, holder: str) -> Iterator[Formula]:
+def _number(part: Formula, holder: str) -> Iterator[Formula]:
     if part.op == "num" and holder != "exponent":
         values = (part.value + 1, part.value - 1, 2 * part.value, Fraction(part.value, 2))
         yield from (num(value) for value in values if value > 0 and value % 1 == 0)
-    elif _is_term(part, holder) and holder != "pow":
+
+
+def _factor(part: Formula, holder: str) -> Iterator[Formula]:
+    if _is_term(part, holder) and holder not in ("pow", "exponent"):
         for factor in (TWO, num(3), num(4)):
             yield from (_times(factor, part), _over(part, factor))
 
@@ -134,6 +138,7 @@ _CHANGES: dict[str, Change] = {
     "square_of_sum": _sum_and_power,
     "log_of_sum": _sum_and_logarithm,
     "other_extreme": _other_extreme,
+    "number": _number,
     "sign": _sign,
     "inverted": _inverted,
     "lost_size": _lost_size,
@@ -154,7 +159,11 @@ def _changed(
     for k, arg in enumerate(() if formula.op in _OPAQUE else formula.args):
         place = "exponent" if formula.op == "pow" and k else formula.op
         for part, new, whole in _changed(arg, change, place):
-            yield part, new, formula.with_args((*formula.args[:k], whole, *formula.args[k + 1 :]))
+            args = [*formula.args[:k], whole, *formula.args[k + 1 :]]
+            if formula.op == "mul" and whole == ONE:
+                yield formula, (rest := product_of(args[:k] + args[k + 1 :])), rest
+            else:
+                yield part, new, formula.with_args(tuple(args))
 
 
 def find_slip(

@@ -10,6 +10,7 @@ from derive.algebra.normal import normal
 from derive.checking.dots import without_dots
 from derive.checking.glossary import Glossary
 from derive.notation.reading.parser import Parser
+from derive.notation.reading.primaries import BRACKETS
 from derive.notation.reading.tokens import tokenize
 from derive.notation.tree import Formula, call, node, num, replace, sym
 
@@ -36,6 +37,9 @@ class SymbolParser(Parser):
     @abstractmethod
     def listed(self) -> list[Formula]: ...
 
+    def after(self, index: int) -> int:
+        return min(super().after(index), len(self.tokens) - 1)
+
     @cached_property
     def plain_letters(self) -> frozenset[str]:
         return frozenset(self.scope.letters)
@@ -53,6 +57,8 @@ class SymbolParser(Parser):
             return self._scripted(self.advance().text)
         if self.token.kind == "function":
             return call(self.advance().text, self.variable())
+        if not self.at(r"\hat", *BRACKETS):
+            raise self.unexpected()
         return self.accented() if self.at(r"\hat") else self.group()
 
     def accented(self) -> Formula:
@@ -89,6 +95,8 @@ class SymbolParser(Parser):
         is_parameter = self.scope.is_parameter_stem(stem)
         while self.at("_", "^"):
             lower, text = self.at("_"), self._script_text()
+            if not text.strip(","):
+                raise self.refusal("subscript")
             stop = self.after(self.position + 1)
             iterate = _STEP.fullmatch(text) if is_parameter else None
             if _ESTIMATE_MARK.search(text):

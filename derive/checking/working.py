@@ -24,8 +24,9 @@ def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
     if marker.definer.has_multiplier:  # Lagrange's multiplier may be added or subtracted.
         return min(marking, marked(evidence, -1)[1], key=_faults)
     if _is_about_one_observation(marker.document) and (single := of_one_observation(evidence)):
-        first, *rest = (marking := marked(single)[1]).marks
-        return replace(marking, marks=(replace(first, note=first.note or "one_observation"), *rest))
+        marking = marked(single)[1]
+        noted = [replace(mark, note=mark.note or "one_observation") for mark in marking.marks[:1]]
+        return replace(marking, marks=(*noted, *marking.marks[1:]))
     if any(mark.note == "own_data" for mark in marking.marks):
         stated = marker.known.figures
         for figures in filter(
