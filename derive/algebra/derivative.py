@@ -51,7 +51,7 @@ _OF_ONE_ARGUMENT: dict[str, Callable[[Formula], Formula]] = {
     "normal_cdf": lambda x: function("normal_pdf", x),
     "sin": lambda x: function("cos", x),
     "cos": lambda x: negative(function("sin", x)),
-    "tan": lambda x: _product(x, "sec", "sec"),
+    "tan": lambda x: power(function("cos", x), num(-2)),
     "sec": lambda x: _product(x, "sec", "tan"),
     "csc": lambda x: negative(_product(x, "csc", "cot")),
     "cot": lambda x: negative(_product(x, "csc", "csc")),

@@ -17,8 +17,8 @@ from derive.algebra.normal import (
     subtract,
     terms,
 )
-from derive.algebra.signs import sign
-from derive.notation.tree import MINUS_ONE, ONE, TWO, E, Formula, num
+from derive.algebra.signs import is_positive, sign
+from derive.notation.tree import MINUS_ONE, ONE, PI, TWO, E, Formula, num
 
 _INVERSES = {"sinh": "asinh", "asinh": "sinh", "atanh": "tanh", "tanh": "atanh"}
 
@@ -66,6 +66,10 @@ def _undo(left: Formula, right: Formula, unknown: Formula, facts: Facts) -> Undo
             return Undone(inner, divide(log(right), log(left.args[0])), "take_logs", (right,))
         case "call" if left.value == "log":
             return Undone(inner, power(E, right), "exponentiate")
+        case "call" if left.value == "tan":
+            quarter = divide(PI, TWO)
+            if all(is_positive(add(quarter, side), facts) for side in (inner, negative(inner))):
+                return Undone(inner, function("atan", right), "invert")
         case "call" if left.value in _INVERSES:
             needs = (subtract(ONE, right), add(ONE, right)) if left.value == "tanh" else ()
             return Undone(inner, function(_INVERSES[left.value], right), "invert", needs)

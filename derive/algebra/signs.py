@@ -24,6 +24,7 @@ from derive.algebra.normal import (
     substitute,
     subtract,
     terms,
+    total,
 )
 from derive.notation.tree import MINUS_ONE, ONE, SIZE, STATISTICS, ZERO, Formula, num, walk, weight
 from derive.notation.value import Point
@@ -32,6 +33,8 @@ from derive.notation.value import Point
 _EFFORT, _MOST_ATTEMPTS, _LONGEST_SUM = 4, 16, 160
 _LONGEST_SQUARED = 60
 _SETTLED = (Sign.POSITIVE, Sign.NEGATIVE, Sign.ZERO)
+_RATIOS = {"tan": "cos", "sec": "cos", "cot": "sin", "csc": "sin"}
+"""Each with its denominator."""
 _ODD_AND_INCREASING = ("sign", "sinh", "tanh", "atan", "asinh", "erf", "asin", "atanh")
 
 
@@ -75,15 +78,13 @@ def trend(formula: Formula, variable: Formula, facts: Facts) -> Sign:
 def _may_break(formula: Formula, variable: Formula, facts: Facts) -> bool:
     """It may pass a pole or a jump as the variable moves: 1/x falls on each side of 0 only."""
     for part in walk(formula):
-        has_pole = part.op == "pow" and looks_negative(part.args[1])
-        if not (has_pole or part.is_call("sign", "tan", "cot")) or not depends(
-            part.args[0], variable
-        ):
+        if part.is_call(*_RATIOS):
+            crossing = function(_RATIOS[part.value], *part.args)
+        elif part.is_call("sign") or (part.op == "pow" and looks_negative(part.args[1])):
+            crossing = part.args[0]
+        else:
             continue
-        crossing = part.args[0]
-        if part.is_call("tan", "cot"):
-            crossing = function("cos" if part.value == "tan" else "sin", crossing)
-        if not _sign(crossing, facts, 1).direction:
+        if depends(crossing, variable) and not _sign(crossing, facts, 1).direction:
             return True
     return False
 
@@ -93,11 +94,11 @@ def oriented(product: Formula, facts: Facts) -> Formula:
     parts = []
     for part in factors(product):
         base, exponent = base_and_exponent(part)
-        turnable = (
-            base.op == "add" and is_integer(exponent) and max(_seen(base, facts), default=0) <= 0
-        )
-        if turnable and sign(base, facts).direction < 0:
-            part = mul(power(MINUS_ONE, exponent), power(negative(base), exponent))
+        bracket = base.args[0] if base.op == "sum" else base
+        turnable = bracket.op == "add" and is_integer(exponent)
+        if turnable and max(_seen(base, facts), default=0) <= 0 and sign(base, facts).direction < 0:
+            turned = negative(base) if bracket is base else total(negative(bracket))
+            part = mul(power(MINUS_ONE, exponent), power(turned, exponent))
         parts.append(part)
     return mul(*parts)
 

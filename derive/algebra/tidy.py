@@ -122,8 +122,8 @@ def _root(base: Formula, exponent: Formula, facts: Facts) -> Formula:
         outside = []
         for part in factors(product):
             inner, k = base_and_exponent(part)
-            if part.op == "num" and part.value % 4 == 0:
-                outside.append(TWO)
+            if part.op == "num":
+                outside += [num(r) for r in range(12, 1, -1) if part.value % r**2 == 0][:1]
             elif is_integer(k) and k.value >= 2 and is_nonnegative(inner, facts):
                 outside.append(power(inner, num(k.value // 2)))
         if outside:

@@ -100,7 +100,9 @@ def _comparisons(condition: Formula, model: Model) -> list[tuple[Formula, Sign]]
 
 
 def is_whole(formula: Formula, facts: Facts) -> bool:
-    if formula.op in ("add", "mul", "sum", "smallest", "largest") or formula.is_call("min", "max"):
+    if formula.op in ("add", "mul", "sum", "smallest", "largest") or formula.is_call(
+        "min", "max", "abs"
+    ):
         return all(is_whole(arg, facts) for arg in formula.args)
     return is_integer(formula) or formula in facts.integers
 

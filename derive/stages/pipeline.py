@@ -99,7 +99,8 @@ class _Run:
         opened = self.solution
         while search.remaining and (move := _best_move(search)):
             search = self._make(move, search)
-        if len(search.remaining) > 1 and (move := moments(opening)):
+        is_stuck = len(search.remaining) > 1 or not all(move.argued for move in search.moves)
+        if is_stuck and (move := moments(opening)):
             self.solution = opened
             search = self._make(move, opening)
         ending = None
@@ -136,7 +137,15 @@ class _Run:
         self.add(steps)
         constraints = tuple(dict.fromkeys((*space_constraints(model), *bounds)))
         search = Search(
-            model, log_density, log_likelihood, model.parameters, scores, constraints, points, facts
+            model,
+            log_density,
+            log_likelihood,
+            model.parameters,
+            scores,
+            constraints,
+            points,
+            facts,
+            scores,
         )
         search, steps = hold_redundant(search)
         self.add(steps)

@@ -62,6 +62,11 @@ def advance(search: Search, move: Move) -> tuple[Search, tuple[Claim, ...]]:
         return after, ()
     if not (independent or move.stationary):
         return _differentiated_again(after)
+    was_entangled = len(search.entangled) > len(search.remaining)
+    if was_entangled and after.is_enveloped and len(after.entangled) == len(remaining):
+        # The earlier results are now known, and read better by name than written out.
+        scores = {name: after.opening_scores[name] for name in remaining if name in after.scores}
+        return replace(after, scores=scores, settled=tuple(after.values)), ()
 
     def in_counts(formula: Formula) -> Formula:
         return substitute(formula, {SIZE: add(*search.cells)}) if search.cells else formula

@@ -105,6 +105,7 @@ class Search:
     """The solved parameters have their best values here."""
     opening_facts: Facts
     """With every parameter inside its range."""
+    opening_scores: Mapping[str, Score]
     moves: tuple[Move, ...] = ()
     is_enveloped: bool = True
     """The `scores` are still the partial derivatives, evaluated at the results so far."""

@@ -134,6 +134,18 @@ CLOSED_FORMS = [
         [1, 1, 2, 3, 3],
         {"p": 0.5, "F": 0.6},
     ),
+    (
+        "set_to_zero",
+        "f(x;t) = " + BELL % r"\tan t" + r", -\pi/2 < t < \pi/2",
+        [-3, 1],
+        {"t": -math.pi / 4},
+    ),
+    (
+        "moments",
+        r"f(x,y;m,r) = \phi(x-m) \phi(y-rm), m>0",
+        {"x": [1, 3], "y": [-2, -4]},
+        {"m": 2, "r": -1.5},
+    ),
     ("rounding", "f(x;t) = " + BELL % "t" + r", t \in \mathbb{Z}", [-1, -2.2], {"t": -2}),
     # The mean 1.47 is nearer to 1, yet 2 has the higher likelihood.
     ("rounding", WHOLE_POISSON, [1] * 8 + [2] * 7, {"t": 2}),
