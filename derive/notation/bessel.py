@@ -2,8 +2,6 @@
 
 import math
 
-import mpmath
-
 HIGHEST_I, HIGHEST_K = 2000, 200
 """Orders beyond which one call to mpmath could take minutes."""
 _UNDERFLOW = 750.0
@@ -13,11 +11,16 @@ def bessel_i(order: float, x: float) -> float:
     """By its power series, whose terms are all positive."""
     if not abs(order) <= HIGHEST_I or x != x:
         return math.nan
-    if x > max(_UNDERFLOW, 2 * abs(order)):
+    if order < 0 and order % 1:
+        reflected = 2 / math.pi * math.sin(-order * math.pi) * bessel_k(order, x)
+        return bessel_i(-order, x) + reflected
+    order = abs(order)
+    if x == 0:
+        return float(not order)
+    if x < 0:
+        return math.nan if order % 1 else (-1) ** int(order) * bessel_i(order, -x)
+    if x > max(_UNDERFLOW, 2 * order):
         return math.inf
-    if not (order > -1 and 0 < x <= _UNDERFLOW):
-        value = mpmath.besseli(order, max(x, -10 * _UNDERFLOW))
-        return math.nan if isinstance(value, mpmath.mpc) else float(value)
     total = term = math.exp(order * (math.log(x) - math.log(2)) - math.lgamma(order + 1))
     k = 0
     while term > 1e-17 * total:

@@ -58,7 +58,9 @@ def _beta(a: float, b: float) -> float:
 
 def _up_to_order(highest: int, function: Callable[..., Any]) -> Callable[..., Any]:
     """Undefined beyond an order at which one call to mpmath could take minutes."""
-    return lambda order, x: function(order, x) if abs(order) <= highest else math.nan
+    return lambda order, x: (
+        function(order, x) if abs(order) <= highest and abs(x) < math.inf else math.nan
+    )
 
 
 FUNCTIONS: dict[str, Function] = {
