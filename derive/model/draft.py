@@ -105,6 +105,9 @@ def draft_model(
     for condition in conditions:
         if not condition.names and not Point().satisfies(condition):
             raise DeriveError("model.false_condition", condition=to_text(condition))
+    for part in (part for whole in (density, *conditions) for part in walk(whole)):
+        if part.op == "member" and part.args[0].names & part.args[1].names:
+            raise DeriveError("model.circular", condition=to_text(part))
     support = tuple(dict.fromkeys(c for c in conditions if not c.names.isdisjoint(columns)))
     space = tuple(dict.fromkeys(_free_of(columns, conditions)))
     names = names_in_order(density, *support, *space)

@@ -52,7 +52,7 @@ def statement_of(problem: Any) -> Statement:
 
 
 def _density_of(variable: Any) -> tuple[Any, Any, Any]:
-    distribution = getattr(variable.pspace, "distribution", None)
+    distribution: Any = getattr(variable.pspace, "distribution", None)
     if not hasattr(type(distribution), "set"):
         raise DeriveError("reading.sympy_form", form=type(variable.pspace).__name__)
     taken = {symbol.name for symbol in distribution.free_symbols}

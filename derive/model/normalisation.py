@@ -185,8 +185,7 @@ def _changes(found: Finding, tolerance: float = 0.0) -> Iterator[tuple[dict[str,
 def _without_total_one(tried: list[Finding], support_given: bool, likelihood: bool) -> Finding:
     if support_given:
         # The other option reads the range as whole numbers, which only a total of 1 justifies.
-        first = next((f for f in tried if f.total.has_mass), tried[0])
-        tried = [f for f in tried if f.model.support == first.model.support]
+        tried = [f for f in tried if f.model.support == tried[0].model.support]
     valid = [f for f in tried if f.total.has_mass]
     widest = min(valid, key=_narrowness, default=tried[0])
     for found in (f for f in valid if f.total.settled and f.totals is widest.totals):

@@ -105,10 +105,10 @@ class RangeFinder:
             probe = cut + (beyond - cut) * 0.47 if math.isfinite(beyond) else cut + 1.37 * direction
             if self._may_turn_negative and self._is_negative_at(cut - direction * _JUST / 10):
                 return self._edge(inside, cut)
-            if cut == 0 and direction < 0 and not self.is_stated:
-                if self._is_in_bessel:
+            if cut == 0 and direction < 0:
+                if self.name.endswith("^2") or (self._is_in_bessel and not self.is_stated):
                     return cut, bool(self.works(cut, at_cut=True))
-                if self._is_even and self.works(cut, at_cut=True) is False:
+                if not self.is_stated and self._is_even and self.works(cut, at_cut=True) is False:
                     return cut, False
             if self.works(probe) is False:
                 closed = bool(self.works(cut, at_cut=True))
@@ -141,7 +141,8 @@ class RangeFinder:
         point = Point({**self.found.values, self.name: value})
 
         def is_own(part: Formula) -> bool:
-            return self.name in part.names and part.names <= point.values.keys()
+            is_set = part.op in ("set", "run")
+            return self.name in part.names and part.names <= point.values.keys() and not is_set
 
         return any(
             (is_own(part) and not math.isfinite(point(part)))

@@ -77,7 +77,9 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
         as_written: list[Option] = [()]
         whole: list[Option] = [(_whole_numbers_in(span, x, counts),)] if span else []
         whole = whole or [(run,) for run in counts[:1]]
-        return [whole, as_written] if counted or counts else [as_written, whole]
+        if counted or counts:
+            return [whole, as_written]
+        return [as_written, [option for option in whole if not _is_one_value(option[0].args[1])]]
     if name not in model.density.names:
         return []
     discrete: list[Option] = [(condition,) for condition in counts or _usual_counts(x)]
@@ -100,6 +102,11 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
         each(Span(first, end, whole=True) for end in ends for first in (ZERO, ONE)),
         each(Span(end, whole=True) for end in ends),
     ]
+
+
+def _is_one_value(run: Formula) -> bool:
+    first, last = map(constant_value, run.args)
+    return first is not None and last is not None and first >= last
 
 
 def _has_run(condition: Formula) -> bool:

@@ -300,7 +300,8 @@ class Totals:
         ordinary = [x for x in lost if _NEAR < abs(x - start) < _FAR and abs(x - end) > _NEAR]
         if len(lost) == len(nodes) or self.axes[-1].members:
             ordinary = [x for x in lost if abs(x - start) < _FAR]
-        if ordinary and not extreme and not self._overflows({**values, name: ordinary[0]}):
+        tamest = min(ordinary, key=lambda x: abs(abs(x - start) - 1), default=None)
+        if tamest is not None and not extreme and not self._overflows({**values, name: tamest}):
             return found
         return [height if height == height else math.inf for height in found]
 

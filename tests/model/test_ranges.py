@@ -5,6 +5,7 @@ import re
 import pytest
 
 import derive
+from derive.notation.reading import read_conditions
 from derive.notation.text import to_text
 
 
@@ -63,6 +64,8 @@ def refusal(problem, **options):
             r"f(x,y; p,q) = \frac{6!}{x! y! (6-x-y)!} p^x q^y (1-p-q)^{6-x-y}",
             "x ∈ {0, 1, …, 6}; y ∈ {0, 1, …, 6 − x}; p ≥ 0; q ≥ 0; p + q ≤ 1",
         ),
+        (r"f(x; t^2) = e^{-x^2/(1+t^2)}/\sqrt{\pi(1+t^2)}", "x ∈ ℝ; t² ≥ 0"),
+        (r"\frac{(a/2)^{a/2}}{\Gamma(a/2)} x^{-1-a/2} e^{-a/2x}", "x > 0; a > 0"),
         (r"f(y|x; b) = b x e^{-b x y}", "y > 0; x > 0; b > 0"),
         (r"f(x,y,z; a) = a^3 e^{-a(x+y+z)}", "x > 0; y > 0; z > 0; a > 0"),
         (
@@ -73,6 +76,24 @@ def refusal(problem, **options):
 )
 def test_inferred(problem, expected):
     assert ranges(problem) == set(expected.split("; "))
+
+
+@pytest.mark.parametrize(
+    ("conditions", "support"),
+    [
+        (r"x = \theta, \theta+1, \dots, \theta+4, \theta \in \mathbb{Z}", "θ, θ + 1, …, θ + 4"),
+        (r"x = 1, 2, \dots, \theta, \theta > 0", "1, 2, …, θ"),
+        (r"x = 1, 2, \dots, \nu,\ \theta > 0", "1, 2, …, ν"),
+        (r"x = 1, 2, \dots, \nu, \theta > 0", "1, 2, 3, …"),
+    ],
+)
+def test_where_a_list_of_values_ends(conditions, support):
+    assert to_text(read_conditions(conditions)[0]) == f"x ∈ {{{support}}}"
+
+
+@pytest.mark.parametrize("support", ["-1 < x < 1", "-a < x < a, 0 < a < 1"])
+def test_a_stated_interval_does_not_become_whole_numbers(support):
+    assert not derive.parse(f"e^{{-a|x|}}, {support}", likelihood=True).discrete
 
 
 def test_only_what_was_not_given_counts_as_inferred():

@@ -123,6 +123,20 @@ def test_mutated_text():
         result_or_refusal("".join(pieces))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\begin{cases} a & x = x \\ 1 - a & x = 1, 2, \dots \end{cases}",
+        r"a^x, x = 1, \dots, \ln x",
+        "ifelse(a = (1, 2), x, 1)",
+        r"f(x; a) = ifelse(x \in \{0, a!\}, 1, 2)",
+        r"I_a(\infty) x",
+    ],
+)
+def test_what_fuzzing_found(text):
+    result_or_refusal(text)
+
+
 def test_text_is_never_run(tmp_path):
     mark = tmp_path / "mark"
     with contextlib.suppress(derive.DeriveError):

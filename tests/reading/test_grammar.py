@@ -78,6 +78,7 @@ def test_binding(text, value):
         ("√2π", "ambiguous_root", "√"),
         (r"\cosh^{-1} x", "inverse_function", r"\cosh"),
         (r"C_a^b x", "ambiguous_combination", "C"),
+        (r"x^{1\frac12}", "missing_operator", r"\frac"),
         ("a e-ax", "lost_exponent", "-ax"),
         ("a sinc(x)", "unknown_function", "sinc"),
         (r"a \operatorname{Li}_2(x)", "unknown_function", r"\operatorname"),

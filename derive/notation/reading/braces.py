@@ -5,6 +5,7 @@ from derive.notation.reading.vocabulary import CLOSERS, RELATIONS, Token
 _FENCES = {*CLOSERS, *CLOSERS.values(), "|"} - {"{", "}", r"\begin", r"\end"}
 _LONE_SIGNS = frozenset((*RELATIONS, *_FENCES, ",", ";", "+", "-", "/", "*", r"\mid", r"\in"))
 _TAKES_ONE = ("^", "_", r"\sqrt", r"\frac", r"\binom", r"\hat", r"\bar", r"\tilde")
+_CELL_ENDS, _INFIXES = ("&", "\\\\"), (r"\over", r"\choose", r"\atop")
 _TAKES_TWO = (r"\frac", r"\binom")
 
 
@@ -23,6 +24,10 @@ def without_idle_braces(tokens: list[Token]) -> list[Token]:
             start, is_argument = opened.pop()
             if start and kept[start - 1].text in _TAKES_TWO:
                 second_argument = len(kept) + 1
+            elif not is_argument and start + 1 == len(kept):
+                if tokens[index + 1].text not in ("^", "_"):
+                    kept.pop()
+                    continue
             elif not is_argument and _is_idle(kept, start, tokens[index + 1]):
                 first = kept[start + 1]
                 kept[start : start + 2] = [first._replace(gap=max(first.gap, kept[start].gap))]
@@ -38,11 +43,16 @@ def _ends_with(tokens: list[Token], *signs: str) -> bool:
 
 def _is_idle(kept: list[Token], start: int, following: Token) -> bool:
     """The brace at `start` holds all of `kept` that comes after it."""
-    if start + 1 == len(kept):
-        return False
     first, before = kept[start + 1], kept[start - 1].text if start else ""
     fills_bracket = before in ("(", "[", r"\{") and following.text == CLOSERS[before]
-    if first.kind == "word" or fills_bracket or (before, first.text) == (r"\{", r"\begin"):
+    fills_cell = before in (*_CELL_ENDS, r"\begin") and following.text in (*_CELL_ENDS, r"\end")
+    fills_cell = fills_cell and all(token.text not in _INFIXES for token in kept[start:])
+    if (
+        first.kind == "word"
+        or fills_bracket
+        or fills_cell
+        or (before, first.text) == (r"\{", r"\begin")
+    ):
         return True
     if len(kept) > start + 2:
         return False

@@ -53,6 +53,8 @@ def unwrapped(text: str) -> str:
     """Without markup, and with a header in place of a function's definition or a law's name."""
     check_length(text)
     text = _MARKUP.sub(lambda found: " " * len(found.group()), text)
+    if re.search(r"\\\\[a-z]{2}", text) and not re.search(r"(?<!\\)\\(?!\\)", text):
+        text = text.replace("\\\\", "\\")  # Copied from a string in a program.
     text = _ENTITY.sub(lambda found: html.unescape(found.group()), text)
     text = _EQUATION_NUMBER.sub("", text)
     for pattern in _CODE_HEADERS:

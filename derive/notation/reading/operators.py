@@ -124,7 +124,10 @@ class OperatorParser(Cursor, ABC):
         token, before = self.token, self.peek(-1)
         factor = self.factor()
         after_name = before.kind in ("letter", "number") and token.gap < THIN
-        if (factor.op in _NUMBERS and token.kind == "number" and after_name) or previous == ZERO:
+        is_fraction = token.text == r"\frac" and all(part.op == "num" for part in factor.args)
+        is_mixed = is_fraction and before.kind == "number" and previous.op == "num"
+        is_adrift = factor.op in _NUMBERS and token.kind == "number" and after_name
+        if is_adrift or is_mixed or previous == ZERO:
             raise self.refusal("missing_operator", token)
         return factor
 

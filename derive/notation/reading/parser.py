@@ -2,7 +2,6 @@
 
 from derive.deadline import check_time
 from derive.notation.reading.primaries import BRACKETS
-from derive.notation.reading.punctuation import Punctuator
 from derive.notation.reading.sets import (
     MINUS_INFINITY,
     SetParser,
@@ -20,7 +19,7 @@ _ENDS_ROW = ("\\\\", r"\end", ".", ",")
 _SIGN_WORDS = {"positive": ">", "negative": "<", "nonnegative": ">="}
 
 
-class Parser(SetParser, Punctuator):
+class Parser(SetParser):
     """`expression()` reads a formula and `conditions()` a list of conditions.
 
     In a `cases` node that it returns, the condition of an "otherwise" row is `TRUE`.
@@ -150,7 +149,8 @@ class Parser(SetParser, Punctuator):
             outside = self.accept(r"\notin")
             inside = list(map(self.membership(), subjects))
             return all_of(list(map(negation, inside)) if outside else inside)
-        if self.at("=") and self.peek().text == "(" and self.holds(self.position + 1, ","):
+        is_list = self.peek().text == "(" and self.holds(self.position + 1, ",")
+        if self.at("=") and is_list and not self.depth:
             self.advance()
             return rel(subjects[0], "=", node("set", *self.arguments()))
         if self.at("=") and all(subject.op == "sym" for subject in subjects):
@@ -193,6 +193,8 @@ class Parser(SetParser, Punctuator):
             return node("indicator", self.condition())
         if token.text == "ifelse":
             return self._choice()
+        if token.text == "piecewise":
+            return self._piecewise()
         if token.text not in (r"\1", "1", "I", "chi", "indicator"):
             return None
         if self.peek().text in BRACKETS and self.holds_condition(start + 1):
@@ -221,13 +223,33 @@ class Parser(SetParser, Punctuator):
         opener = self.token
         self.expect("(")
         with self.nested():
-            condition = all_of(self.conditions() or [self.condition()])
+            condition = self._some_conditions()
         self.expect(",")
         value = self.expression()
         self.expect(",")
         other = self.expression()
         self.close(opener)
         return node("cases", value, condition, other, TRUE)
+
+    def _piecewise(self) -> Formula:
+        """Piecewise((value, condition), ..., (value, True)), as SymPy prints it."""
+        self.advance()
+        opener = self.token
+        rows: list[Formula] = []
+        self.expect("(")
+        while not rows or self.accept(","):
+            row = self.token
+            self.expect("(")
+            rows.append(self.expression())
+            self.expect(",")
+            with self.nested():
+                rows.append(TRUE if self.accept("otherwise") else self._some_conditions())
+            self.close(row)
+        self.close(opener)
+        return node("cases", *rows)
+
+    def _some_conditions(self) -> Formula:
+        return all_of(self.conditions() or [self.condition()])
 
     def environment(self) -> Formula:
         braced = self.accept(r"\{")

@@ -22,6 +22,7 @@ _LETTER_FUNCTIONS = {
     "zeta": "zeta",
 }
 _PAIR_FUNCTIONS = {"B": "beta", "beta": "beta", "C": "binomial"}
+_NOT_CALLS = ("indicator", "ifelse", "piecewise")
 _BESSEL = {"I": "bessel_i", "K": "bessel_k"}
 
 
@@ -312,7 +313,7 @@ class PrimaryParser(OperatorParser):
         if token.text in ("normal_pdf", "normal_cdf") and len(arguments) == 3:
             return located_and_scaled(name, *arguments)
         arity = FUNCTIONS[name].arity if name in FUNCTIONS else 1 + (name in PAIR_SHORTHANDS)
-        if len(arguments) != (arity or max(2, len(arguments))) or name in ("indicator", "ifelse"):
+        if len(arguments) != (arity or max(2, len(arguments))) or name in _NOT_CALLS:
             raise self.refusal("arity", token, wanted=arity or 2, given=len(arguments))
         shorthand = SHORTHANDS.get(name) or PAIR_SHORTHANDS.get(name)
         result = shorthand(*arguments) if shorthand else call(name, *arguments)

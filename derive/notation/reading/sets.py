@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from derive.notation.reading.operators import constant_value
 from derive.notation.reading.primaries import PrimaryParser
-from derive.notation.reading.tokens import MEDIUM, Token
+from derive.notation.reading.punctuation import Punctuator
+from derive.notation.reading.tokens import MEDIUM, SPACE, Token
 from derive.notation.reading.vocabulary import RELATIONS
 from derive.notation.tree import (
     INFINITY,
@@ -78,7 +79,7 @@ def _among(members: Formula) -> Membership:
     return lambda element: node("member", element, members)
 
 
-class SetParser(PrimaryParser):
+class SetParser(PrimaryParser, Punctuator):
     @abstractmethod
     def conditions(self) -> list[Formula]: ...
 
@@ -227,9 +228,13 @@ class SetParser(PrimaryParser):
                 )
             )
         # After the dots, `n` is the last value, but `alpha, beta > 0` is a new condition.
-        shares_relation = after.text == "," and self.token_at(stop + 1).kind == "letter"
-        apart = first.gap >= MEDIUM or len(first.text) > 1
-        return not (shares_relation and apart and first.kind == "letter")
+        following = self.token_at(stop + 1)
+        shares_relation = after.text == "," and following.kind == "letter"
+        repeats = self.token_at(stop + 2).text != "_" and following.text == first.text
+        apart = (first.gap >= MEDIUM or len(first.text) > 1) and following.gap <= max(
+            first.gap, SPACE
+        )
+        return repeats or not (shares_relation and apart and self.is_name(index, stop))
 
     def item_end(self, index: int) -> int:
         """Where the expression that starts at this index stops."""

@@ -21,16 +21,19 @@ _STYLE = "|".join(sorted(known.TEXT_STYLES | known.MATH_STYLES))
 _PATTERN = re.compile(
     rf"""(?P<space>\s+)
     |(?P<skip>[\u200b-\u200d\u2060-\u2064\ufeff]|(?<![\d\\])%[^\n]*
-        |\\(?:label|tag\*?|color|[hv]?phantom)\s*\{{[^{{}}]*\}}
+        |\\(?:label|tag\*?|(?:text)?color|[hv]?phantom)\s*\{{[^{{}}]*\}}|\\smash\[[tb]\]
+        |\\(?:m?kern|[hm]skip)\s*-?[\d.]+\s*[a-z]{{2}}|\\mspace\{{[^{{}}]*\}}
         |(?:j?np|numpy|[mM]ath|scipy|stats|special|sympy|sp|sc|mp|mpmath|torch)\.
             (?=[A-Za-z])(?!where\()|(?<=\blambda)_(?![\w{{\\]))
     |(?P<choice>(?:j?np|numpy)\.where(?=\())
-    |(?P<otherwise>\b(?:(?:for\s+)?(?:all|any)\s+other\s+(?:values|cases)|everywhere\s+else)
+    |(?P<otherwise>\((?:\\text\s*\{{\s*)?otherwise(?:\s*\}})?\)|\b(?:if\s+not\b(?=\s*[.,}}]|\s*\Z)|(?:for\s+)?(?:all|any)\s+other\s+(?:values|cases)|everywhere\s+else)
         (?:\s+of(?:[\s$]+[a-z]\b)?)?)
     |(?P<comparison>\b(?:is\s+)?(?:(?P<above>greater|larger|bigger)|less|smaller)\s+than
         (?P<or_equal>\s+or\s+equal\s+to)?\b)
     |(?P<bound>\b(?:is\s+)?at\s+(?:least|most)\b)
     |(?P<within>\b(?:(?:is|lies|lying)\s+)?in\s+the\s+(?:open\s+|closed\s+)?(?:interval|range|set)\b)
+    |(?P<slash>\\mathord\s*\{{\\left/.{{0,400}}?\\nulldelimiterspace\s*\}})
+    |(?P<defined>\\(?:stackrel|overset)\s*\{{(?:\\(?:text|mathrm)\{{def\}}|def|\\Delta)\}}\s*\{{=\}})
     |(?P<vulgar>[¼-¾⅐-⅞])
     |(?P<wide>\\hspace\*?\s*\{{[^{{}}]*\}})
     |(?P<environment>\\(?P<edge>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}}
@@ -43,7 +46,7 @@ _PATTERN = re.compile(
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|(?<![A-Za-z)}}])\.[0-9]+)(?:[eE][-+]?[0-9]++(?![^\W\d]))?)
     |(?P<spaced>(?:l\ n|l\ o\ g|e\ x\ p|s\ i\ n(?:\ h)?|c\ o\ s(?:\ h)?|t\ a\ n(?:\ h)?|e\ r\ f
         |s\ q\ r\ t)(?![A-Za-z]))
-    |(?P<run>norm\.[pc]df|s\.t\.|o\.w\.|o/w\b|non-negative|(?:log1p|expm1|atan2|i[01])(?=\()
+    |(?P<run>norm\.[pc]df|s\.t\.|[oe]\.w\.|o/w\b|non-negative|(?:log1p|expm1|atan2|i[01])(?=\()
         |log(?:10|2)(?=\(|\ [A-Za-z])|[A-Za-z]+)
     |(?P<raised>[{"".join(_RAISED)}]+)
     |(?P<lowered>[{"".join(_LOWERED)}]+)
@@ -124,6 +127,8 @@ class _Scanner:
                     self.emit("sign", ">=" if found.endswith("least") else "<=", *place)
                 case "within":
                     self.emit("sign", r"\in", *place)
+                case "slash" | "defined":
+                    self.emit("sign", "/" if match["slash"] else "=", *place)
                 case "vulgar":
                     self.emit("sign", r"\frac", *place)
                     for digits in unicodedata.normalize("NFKC", found).split("⁄"):

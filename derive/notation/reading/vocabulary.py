@@ -115,7 +115,7 @@ LETTER_COMMANDS = (
     {name: name for name in LETTERS}
     | {f"var{name}": name for name in LETTERS if name[0].isupper()}
     | {f"up{name}": name for name in LETTERS if name[0].islower()}
-    | {"Pr": "P", "P": "P"}
+    | {"Pr": "P", "P": "P", "e": "e"}
 )
 
 # These are also ordinary letters, so the parser decides from what follows them.
@@ -139,6 +139,7 @@ FUNCTION_NAMES = {name: name for name in FUNCTIONS if name not in _LETTER_FUNCTI
         "lfactorial": "lfactorial",
         "heaviside": "Heaviside heaviside HeavisideTheta UnitStep",
         "ifelse": "ifelse IF",
+        "piecewise": "Piecewise",
         "besselI": "besselI",
         "besselK": "besselK",
         "erf": "Erf",
@@ -176,7 +177,7 @@ WORDS = _table(
         "and": "and",
         "or": "or",
         "between": "between",
-        "otherwise": "otherwise elsewhere else o.w. o/w",
+        "otherwise": "otherwise elsewhere else other true o.w. o/w e.w.",
         "zero": "zero",
         "is": "is are an the both being denote denotes "
         "number numbers parameter parameters constant constants",
@@ -203,7 +204,10 @@ IGNORED = frozenset(
     _table(
         {
             "": r"\! \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag "
-            r"\rm \it \bf \cal \negthinspace \allowbreak \mathstrut \strut \boxed \mathop"
+            r"\rm \it \bf \cal \negthinspace \allowbreak \mathstrut \strut \boxed \mathop "
+            r"\mathord \mathbin \mathrel \mathopen \mathclose \ensuremath \smash "
+            r"\scriptscriptstyle "
+            r"\tiny \footnotesize \small \normalsize \large \Large \LARGE \huge \Huge"
         }
     )
 )
