@@ -229,7 +229,7 @@ def _with_room_for_reason(row: Row, page: Page, left: float) -> list[Row]:
     if page.measure_text(row.reason) + 1.5 * page.gap <= page.room:
         return [bare, Row("", "", row.reason)]
     if words == page.printer.style.words.when + " " and isinstance(rest[0], Formula):
-        condition = page.printer.word(words) + page.breakable.show(rest[0])[0]
+        condition = page.printer.word(str(words)) + page.breakable.show(rest[0])[0]
         parts = break_up(condition, page.measure, page.room - left - page.gap, 0)
         return [bare, *(Row("", _resumed(part, page.printer), continues=True) for part in parts)]
     return [bare]  # no longer a few words, and unlike a case the line stands without it
