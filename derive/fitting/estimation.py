@@ -10,26 +10,21 @@ import numpy as np
 
 from derive.algebra.facts import comparisons
 from derive.algebra.interval import Sign
-from derive.algebra.layout import written
-from derive.errors import DeriveError, message
+from derive.errors import DeriveError
 from derive.fitting.accuracy import accurately
-from derive.fitting.climb import newton, polish
+from derive.fitting.climb import polish
 from derive.fitting.data.sources import Data
-from derive.fitting.neighbours import better_neighbour
+from derive.fitting.optimality import PLAINLY, checked
+from derive.fitting.refusals import impossible, require_maximum
 from derive.fitting.sample import Evaluation, Sample
 from derive.fitting.search import search
 from derive.fitting.stable import stable
-from derive.fitting.starts import starts
-from derive.fitting.summit import Summit, is_strict_maximum
-from derive.fitting.surface import EPSILON, Objective, Surface
+from derive.fitting.summit import Summit
+from derive.fitting.surface import Objective, Surface
 from derive.notation.text import to_text
 from derive.notation.tree import Formula, node, walk
 from derive.stages.constraints import mentions
 from derive.steps import Certainty, Outcome, Solution
-
-# A formula gives way to a numerical result only if that is plainly higher.
-_PLAINLY = 1e-5
-_LONG = 20_000
 
 
 class Method(StrEnum):
@@ -87,7 +82,7 @@ def estimate(objectives: Objectives, data: Data) -> Estimate:
         raise DeriveError(f"fitting.{solution.outcome}", listing=listing)
     with np.errstate(all="ignore"):
         found = _best(objectives, data)
-    _require_maximum(found, solution)
+    require_maximum(found.summit, found.surface, found.unmet, bool(solution.irregular))
     return found
 
 
@@ -100,7 +95,7 @@ def _best(objectives: Objectives, data: Data) -> Estimate:
         derived, values = _by_equations(objectives, surface)
     elif solution.estimators:
         values = accurately(solution.estimators, sample)
-        derived = _checked(surface, values)
+        derived = checked(surface, values)
     sound = derived and not derived.limits and not derived.level
     unmet = () if sound else _unmet(solution, sample, values)
     method = Method.EQUATIONS if solution.unknowns else Method.FORMULA
@@ -108,12 +103,12 @@ def _best(objectives: Objectives, data: Data) -> Estimate:
         return Estimate(derived, method, surface, unmet)
     hints = [values] if values and all(map(math.isfinite, values.values())) else []
     searched = search(surface, hints)
-    if derived and not (searched and searched.loglik - searched.noise > derived.loglik + _PLAINLY):
+    if derived and not (searched and searched.loglik - searched.noise > derived.loglik + PLAINLY):
         return Estimate(
             replace(derived, rivals=searched.rivals if searched else ()), method, surface, unmet
         )
     if searched is None:
-        raise _impossible(surface, data)
+        raise impossible(surface, data)
     if solution.unknowns and not unmet and _solves(solution, sample, searched):
         return Estimate(searched, method, surface)
     return Estimate(searched, Method.SEARCH, surface, unmet)
@@ -152,102 +147,8 @@ def _by_equations(
     values = found.values
     if found.noise > 1e-11 * sample.size and surface.heights(point[None])[1][0] < found.noise / 10:
         values = surface.named(polish(surface, point)[0])
-    checked = _checked(surface, values, found.loglik if found.noise < 1e-7 else None)
-    return checked and replace(checked, rivals=found.rivals), values
-
-
-def _checked(
-    surface: Surface, values: dict[str, float], loglik: float | None = None
-) -> Summit | None:
-    """The values as a maximum, or as the limit on an open end. None if they are neither."""
-    region, names = surface.region, surface.objective.names
-    given = surface.point(values)
-    if not np.isfinite(given).all():
-        return None
-    point = region.clipped(given[None])[0]
-    spread = np.max(np.abs(given), initial=0.0) if region.coupled else np.abs(given)
-    if (np.abs(point - given) > 64 * EPSILON * spread).any() or not region.allows(point[None])[0]:
-        return None
-    for k in range(len(point) * region.coupled):  # 1/3 falls just short of 1 - 2/3.
-        for (end,) in region.ends(k, point[None]):
-            if region.follows[k] and abs(point[k] - end) <= 2 * EPSILON * np.max(
-                np.abs(point[: k + 1])
-            ):
-                point[k] = end
-    below, above = (np.maximum(gaps[0], 0.0) for gaps in region.gaps(point[None]))
-    values = values | dict(zip(names, point.tolist(), strict=True))
-    ends = [
-        (k, side) for side, gaps in ((-1, below), (1, above)) for k, g in enumerate(gaps) if not g
-    ]
-    surface = _quickest(surface, point)
-    (height,), (noise,) = surface.heights(point[None], ahead=not surface.objective.corners)
-    if limits := {
-        names[k]: float(point[k]) for k, side in ends if not region.is_closed(k, point, side)
-    }:
-        return Summit(values, height, limits=limits, unbounded=not math.isfinite(height))
-    if not math.isfinite(height):
-        return None
-    if len(point) and not _is_highest_nearby(surface, point, height + 2 * noise):
-        return None
-    if loglik is None:
-        loglik = height + noise
-        if noise > 1e-9 * max(1.0, abs(loglik)) and (precise := surface.in_many_digits()):
-            loglik = np.sum(precise.heights(point[None]))
-    return Summit(values, float(loglik), noise, edges=tuple(names[k] for k, _ in ends))
-
-
-def _quickest(surface: Surface, point: np.ndarray) -> Surface:
-    """On a long sample, the form whose sums are already known, if it loses few digits."""
-    if surface.cost < _LONG or surface.objective.corners:
-        return surface
-    opened = replace(surface, objective=surface.objective.opened)
-    (height,), (noise,) = opened.heights(point[None], ahead=True)
-    return opened if math.isfinite(height) and noise < 1e-13 * surface.sample.size else surface
-
-
-def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bool:
-    if surface.objective.separate:
-        tried = _separate_neighbours(surface, point)
-        better = tried[(surface.region.clipped(tried) == tried).all(axis=1)]
-    elif not surface.objective.corners and is_strict_maximum(newton(surface, point[None]))[0]:
-        return True
-    elif surface.cost > _LONG:
-        better = _a_step_away(surface, point)
-    else:
-        neighbour = better_neighbour(surface, point)
-        better = np.empty((0, len(point))) if neighbour is None else neighbour[None]
-    if not len(better) or surface.heights(better)[0].max() <= height + _PLAINLY:
-        return True
-    precise = surface.in_many_digits()
-    return bool(
-        precise
-        and precise.heights(better)[0].max() <= precise.heights(point[None])[0][0] + _PLAINLY
-    )
-
-
-def _a_step_away(surface: Surface, point: np.ndarray) -> np.ndarray:
-    """Each way along each axis, by a part of a standard error. A long sample allows no more."""
-    spread = np.std(surface.sample.thinned(200).columns[surface.objective.model.responses[0]])
-    steps = (
-        np.minimum(np.where(point == 0, spread, np.abs(point)), spread) / surface.sample.size**0.5
-    )
-    return np.vstack(
-        [
-            surface.region.placed(point, k, point[k] + step * np.array([-1, 1]))
-            for k, step in enumerate(steps)
-        ]
-    )
-
-
-def _separate_neighbours(surface: Surface, point: np.ndarray) -> np.ndarray:
-    """One parameter at a time takes its other listed values, or moves by 1."""
-    objective, found = surface.objective, []
-    for name in objective.separate:
-        k = objective.names.index(name)
-        listed = [surface.sample(choice) for choice in objective.choices(name)]
-        for value in listed or (point[k] - 1, point[k] + 1):
-            found.append(np.where(np.arange(len(point)) == k, value, point))
-    return np.array(found)
+    passed = checked(surface, values, found.loglik if found.noise < 1e-7 else None)
+    return passed and replace(passed, rivals=found.rivals), values
 
 
 def _unmet(solution: Solution, sample: Sample, values: Mapping[str, float]) -> tuple[Formula, ...]:
@@ -263,72 +164,3 @@ def _unmet(solution: Solution, sample: Sample, values: Mapping[str, float]) -> t
     return tuple(
         c for (c, _, wanted), seen in zip(margins, signs, strict=True) if seen not in wanted
     )
-
-
-def _impossible(surface: Surface, data: Data) -> DeriveError:
-    """Name a row that no parameter values allow, if one row alone is to blame."""
-    model, table = surface.objective.model, data.table
-    rows = Sample({name: table.columns[name] for name in model.columns}, data.sample.constants)
-    for k in dict.fromkeys(
-        int(pick(c)) for c in rows.columns.values() for pick in (np.argmin, np.argmax)
-    ):
-        alone = Sample({name: column[[k]] for name, column in rows.columns.items()}, rows.constants)
-        if not len(starts(Surface.on(surface.objective, alone), 1)):
-            values = ", ".join(
-                f"{name} = {column[k]:.15g}" for name, column in rows.columns.items()
-            )
-            return DeriveError("fitting.impossible_row", row=table.rows[k], values=values)
-    conditions = ", ".join(map(to_text, (*model.support, *model.space)))
-    return DeriveError("fitting.impossible", conditions=conditions)
-
-
-def _require_maximum(found: Estimate, solution: Solution) -> None:
-    summit = found.summit
-    if summit.limits:
-        ways = [
-            message("fitting.tends", name=name, limit=_limit(found, name)) for name in summit.limits
-        ]
-        raise DeriveError(
-            "fitting.unbounded" if summit.unbounded else "fitting.not_attained",
-            ways=message("fitting.and").join(ways),
-            cause=_cause(found) + _local(summit),
-        )
-    if summit.stalled or not math.isfinite(summit.loglik):
-        cause = _cause(found) + _local(summit)
-        raise DeriveError("fitting.stalled", values=_listing(summit), cause=cause)
-    if summit.level and not (solution.irregular or found.surface.objective.corners):
-        raise DeriveError("fitting.level", listing=", ".join(summit.level), cause=_cause(found))
-
-
-def _limit(found: Estimate, name: str) -> str:
-    """An end that moves with other parameters is given as its formula."""
-    surface, limit = found.surface, found.summit.limits[name]
-    for side in surface.objective.chart.ranges.get(name, ()):
-        for end in (end.value for end in side if mentions(end.value, surface.objective.names)):
-            if math.isclose(surface.sample(end, found.summit.values), limit):
-                return to_text(written(end))
-    return f"{limit + 0.0:.6g}".replace("inf", "infinity")
-
-
-def _listing(summit: Summit) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in summit.values.items())
-
-
-def _local(summit: Summit) -> str:
-    rivals = summit.rivals
-    return " " + message("fitting.local", values=_listing(rivals[0])) if rivals else ""
-
-
-def _cause(found: Estimate) -> str:
-    sample = found.surface.sample
-    for name, column in sample.columns.items():
-        if column.min() == column.max():
-            key = "fitting.one_observation" if sample.size == 1 else "fitting.all_equal"
-            return " " + message(key, name=name, value=f"{column[0]:.15g}")
-    if found.unmet:
-        return " " + message("fitting.unmet", condition=to_text(found.unmet[0]))
-    if found.summit.limits and found.surface.objective.model.covariates and len(sample.columns) > 1:
-        response = sample.columns[found.surface.objective.model.responses[0]]
-        if np.isin(response, (0, 1)).all():
-            return " " + message("fitting.separated")
-    return ""

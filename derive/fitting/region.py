@@ -255,6 +255,19 @@ class Region:
         closed = [end.closed for end, v in zip(ends, values, strict=True) if v == tightest]
         return math.isfinite(tightest) and all(closed)
 
+    def almost_outside(self, point: np.ndarray) -> np.ndarray:
+        """For each parameter, whether it agrees with a fixed, open end to 11 digits."""
+        fixed = (
+            [e.value for side in ends for e in side if not e.closed and e.value.op == "num"]
+            for ends in self.chart.ranges.values()
+        )
+        return np.array(
+            [
+                any(math.isclose(x, e.value, rel_tol=1e-11) for e in ends)
+                for x, ends in zip(point, fixed, strict=True)
+            ]
+        )
+
     def allows(self, points: np.ndarray) -> np.ndarray:
         """Rounding may close a range that has room for just one value."""
         inside = np.minimum(*self.gaps(points)) >= -_ROUNDING * np.maximum(

@@ -216,8 +216,9 @@ class Evaluation:
             case "weighted_median":
                 counts = 1 if self.sample.counts is None else self.sample.counts
                 weights = self.each(formula.args[1]) * counts
-                found = np.quantile(self.each(body), 0.5, weights=weights, method="inverted_cdf")
-                return self.precise.exact(found) if self.precise else found
+                values, weights = np.asarray(self.each(body), float), np.asarray(weights, float)
+                middle = float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+                return self.precise.exact(middle) if self.precise else middle
             case "smallest":
                 ranks = [1]
             case "largest":

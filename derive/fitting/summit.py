@@ -108,9 +108,14 @@ def _examined(surface: Surface, point: np.ndarray, found: Newton) -> Summit:
     nearer = np.where(below <= above, -1, 1)
     closed = np.array([region.is_closed(k, point, side) for k, side in enumerate(nearer)])
     gaps = np.minimum(below, above)
-    touching = (~closed | (gaps > 0)) & (gaps <= 8 * EPSILON * np.abs(point) + 1e-290)
+    closed &= ~(almost := region.almost_outside(point))
+    touching = almost | ((~closed | (gaps > 0)) & (gaps <= 8 * EPSILON * np.abs(point) + 1e-290))
     outward = (steps * point > 0) & (np.abs(steps) > 1e-3 * np.abs(point)) & (gain > 1e-22)
     direction = np.sign(steps) * np.where(bounded, np.abs(steps) > 0.05, outward)
+    if np.count_nonzero(direction) == 1 and (bounded * direction).any():
+        # On a plain the step is all rounding, and may point the wrong way.
+        ahead, back = surface.heights(region.moved(point[None], np.outer((20, -20), direction)))[0]
+        direction *= -1 if -math.inf < ahead < height - 1e-3 and back > height - 1e-6 else 1
     direction = np.where(touching, nearer, direction)
     steep = gain > _VISIBLE_GAIN
     if steep and not touching.any():
@@ -155,7 +160,7 @@ def _level_ways(
     holds = (heights + 2 * noise >= floor).reshape(len(ways), 2, 2).all(axis=2)
     level = np.zeros(count, bool)
     for position, (way, (forward, back)) in enumerate(zip(ways, holds, strict=True)):
-        moving = np.abs(way) > 0.02 * long
+        moving = np.abs(way) > 0.02 * long * (position > 0)
         if position == 0 and (back or heights[2] > floor - 1e-6):
             continue
         if forward and back and position > 1 and not surface.objective.corners:

@@ -1,19 +1,20 @@
 """The questions that follow a derivation, each as a section of its own."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as changed
-from functools import cache
+from functools import cached_property
 
 from derive.errors import DeriveError, OutOfTime
 from derive.judge.samples import draw_points
 from derive.model.model import Model
 from derive.notation.reading import read_formula
 from derive.notation.tree import TWO, Formula, call, names_in_order, node, replace, sym
+from derive.notation.value import Point
 from derive.stages.constraints import mentions
 from derive.stages.properties.bias import bias
 from derive.stages.properties.expectation import Expectations
-from derive.stages.properties.information import information
+from derive.stages.properties.information import Information, information
 from derive.stages.properties.invariance import delta_method, invariance
 from derive.stages.properties.sufficiency import sufficiency
 from derive.stages.verification import Unverified
@@ -60,32 +61,13 @@ def read_topics(topics: Iterable[str], present: Sequence[Stage] = ()) -> list[St
 
 
 def extend(solution: Solution, topics: Iterable[str], functions: Mapping[str, Formula]) -> Solution:
-    chosen = read_topics(topics, [step.stage for step in solution.steps])
-    steps = [step for step in solution.steps if step.stage not in (*TOPICS, Stage.INVARIANCE)]
-    model, whole = solution.model, solution.log_likelihood
-    if solution.log_density is None or whole is None:
-        stages = chosen + [Stage.INVARIANCE] * bool(functions)
-        return changed(solution, steps=(*steps, *(Step(s, "not_reached") for s in stages)))
-    points, expect = draw_points(model, _POINTS), Expectations(model, solution.log_density)
-    fisher = cache(lambda: information(solution, expect, points))
-
-    def of_functions() -> Iterable[Step]:
-        letter = model.unused("tau", "eta", "g", "kappa")
-        for position, (text, function) in enumerate(functions.items(), 1):
-            name = _own_name(text, model) or letter + f"_{position}" * (len(functions) > 1)
-            yield invariance(solution, function, name, points)
-            if solution.outcome not in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
-                yield from delta_method(function, name, fisher(), expect, points)
-
-    sections: dict[Stage, Callable[[], Iterable[Step]]] = {
-        Stage.INFORMATION: lambda: fisher().steps,
-        Stage.SUFFICIENCY: lambda: sufficiency(solution, whole, points),
-        Stage.BIAS: lambda: bias(solution, expect, points),
-        Stage.INVARIANCE: of_functions,
-    }
-    for stage in (*chosen, Stage.INVARIANCE):
+    stages = read_topics(topics, [step.stage for step in solution.steps])
+    stages += [Stage.INVARIANCE] * bool(functions)
+    steps = [step for step in solution.steps if step.stage not in stages]
+    sections = _Sections(solution, functions)
+    for stage in stages:
         try:
-            for step in sections[stage]():
+            for step in sections.steps(stage):
                 steps.append(step)  # Those before a failure stay.
         except Unverified:
             steps.append(Step(stage, "not_verified"))
@@ -93,3 +75,43 @@ def extend(solution: Solution, topics: Iterable[str], functions: Mapping[str, Fo
             steps.append(Step(stage, OUT_OF_TIME))
             break
     return changed(solution, steps=tuple(steps))
+
+
+class _Sections:
+    """They share their test points, their expected values and the information."""
+
+    def __init__(self, solution: Solution, functions: Mapping[str, Formula]) -> None:
+        self.solution, self.model, self.functions = solution, solution.model, functions
+
+    @cached_property
+    def points(self) -> Sequence[Point]:
+        return draw_points(self.model, _POINTS)
+
+    @cached_property
+    def expect(self) -> Expectations:
+        assert self.solution.log_density
+        return Expectations(self.model, self.solution.log_density)
+
+    @cached_property
+    def fisher(self) -> Information:
+        return information(self.solution, self.expect, self.points)
+
+    def steps(self, stage: Stage) -> Iterable[Step]:
+        solution = self.solution
+        if solution.log_density is None or solution.log_likelihood is None:
+            return [Step(stage, "not_reached")]
+        if stage is Stage.INFORMATION:
+            return self.fisher.steps
+        if stage is Stage.SUFFICIENCY:
+            return sufficiency(solution, solution.log_likelihood, self.points)
+        if stage is Stage.BIAS:
+            return bias(solution, self.expect, self.points)
+        return self._of_functions()
+
+    def _of_functions(self) -> Iterable[Step]:
+        letter, several = self.model.unused("tau", "eta", "g", "kappa"), len(self.functions) > 1
+        for position, (text, function) in enumerate(self.functions.items(), 1):
+            name = _own_name(text, self.model) or letter + f"_{position}" * several
+            yield invariance(self.solution, function, name, self.points)
+            if self.solution.outcome not in (Outcome.NO_MAXIMUM, Outcome.NOT_IDENTIFIABLE):
+                yield from delta_method(function, name, self.fisher, self.expect, self.points)
