@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from derive.algebra.layout import written
-from derive.algebra.normal import normal, power
+from derive.algebra.normal import add, looks_negative, negative, normal, power, subtract, terms
 from derive.algebra.powers import split_powers
+from derive.algebra.tidy import shortest
 from derive.model.model import Model
 from derive.notation.tree import (
     ONE,
@@ -15,11 +16,11 @@ from derive.notation.tree import (
     named,
     node,
     pairs,
+    rel,
 )
 from derive.notation.value import Point
 from derive.stages.constraints import (
     Constraint,
-    inequality,
     mentions,
     moving_support,
     strict_margins,
@@ -97,7 +98,7 @@ def likelihood_steps(
     )
     yield Claim(step, points).verified()
     if bounds:
-        allowed = tuple(inequality(bound.margin, ">=") for bound in bounds)
+        allowed = tuple(_as_bound(bound.margin) for bound in bounds)
         slots: Slots = {"allowed": allowed, "strict": bool(strict_margins(model))}
         yield Step(Stage.LIKELIHOOD, "support_bounds", slots)
 
@@ -117,7 +118,7 @@ def _with_indicators(
 ) -> list[Formula]:
     close = _closed if strict_margins(model) else lambda condition: condition
     each = [node("indicator", close(condition)) for condition in moving_support(model)]
-    whole = [node("indicator", inequality(bound.margin, ">=")) for bound in bounds]
+    whole = [node("indicator", _as_bound(bound.margin)) for bound in bounds]
     outside = [
         point.moved({name: point.values[name] * scale})
         for point in points
@@ -129,8 +130,17 @@ def _with_indicators(
     if density.indexed:
         product = node("prod", density)
     else:
-        product = written(split_powers(power(normal(density), SIZE), model.facts))
+        raised = power(normal(density), SIZE)
+        product = written(shortest(split_powers(raised, model.facts), raised))
     return [node("prod", _times([density, *each])), _times([product, *whole])]
+
+
+def _as_bound(margin: Formula) -> Formula:
+    """With the extreme observation alone on the left: x_(1) >= mu - h."""
+    observed = add(*(term for term in terms(margin) if term.uses_data))
+    if looks_negative(observed):
+        return rel(written(negative(observed)), "<=", written(subtract(margin, observed)))
+    return rel(written(observed), ">=", written(subtract(observed, margin)))
 
 
 def _closed(condition: Formula) -> Formula:

@@ -247,10 +247,11 @@ class Search:
         needed = {
             n for term in terms(self.log_likelihood) if name in term.names for n in term.names
         }
+        order = self.model.parameters.index
         needed -= set(self.settled) - self.scores[name].collected.names
         return tuple(
             hat(other) if other in self.settled else equal(sym(other), self.show(self.tidy(value)))
-            for other, value in self.values.items()
+            for other, value in sorted(self.values.items(), key=lambda item: order(item[0]))
             if other in needed or not self.is_enveloped
         )
 
