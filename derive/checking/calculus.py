@@ -27,6 +27,8 @@ from derive.notation.tree import (
 )
 from derive.steps import Solution
 
+HIGHEST_ORDER = 3
+
 
 def given(body: Formula, values: Mapping[str, Formula]) -> Formula:
     changes = [
@@ -82,6 +84,12 @@ def is_elementary(formula: Formula) -> bool:
     return all(part.op not in ("apply", "derivative", "given") for part in walk(formula))
 
 
+def order_of(formula: Formula) -> int:
+    """How many times it differentiates."""
+    inner = max(map(order_of, formula.args), default=0)
+    return inner + (len(formula.args) - 1) * (formula.op == "derivative")
+
+
 def squared(formula: Formula) -> Formula:
     return formula.args[0] if formula.is_call("sqrt") else node("pow", formula, TWO)
 
@@ -123,6 +131,8 @@ def slope(
     body: Formula, variables: Sequence[Formula], signatures: Sequence[Sequence[Formula]]
 ) -> Formula:
     """A derivative, with the other coordinates of the latest fitting signature held fixed."""
+    if order_of(body) + len(variables) > HIGHEST_ORDER:
+        raise DeriveError("checking.order", limit=HIGHEST_ORDER)
     plain = [without_hats(variable) for variable in variables]
     if plain != list(variables):
         hatted = sorted(hats_in(node("add", *variables)))

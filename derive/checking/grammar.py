@@ -19,6 +19,7 @@ Names are left as they are written; `meaning.py` says what they stand for. Besid
 | det      |                         | matrix                       |                       |
 """
 
+from derive.checking.calculus import HIGHEST_ORDER
 from derive.checking.dots import DOTS, MINUS_DOTS, over, terms_without_dots, without_dots
 from derive.checking.matrices import matrix
 from derive.checking.symbols import SymbolParser
@@ -36,7 +37,6 @@ _ACCENTS = (r"\hat", r"\bar", r"\tilde", r"\whole", r"\dot", r"\ddot")
 _STARTERS = (*_BIG, *_ACCENTS, r"\partial", r"\nabla", r"\#", "#", r"\det", r"\arg", r"\lim")
 _SIGNS = ("+", "-", r"\pm", r"\mp")
 _APPROACHES = {r"\to": "to", r"\uparrow": "up", r"\downarrow": "down"}
-_HIGHEST_ORDER = 3
 
 
 class WorkingParser(SymbolParser):
@@ -345,8 +345,8 @@ class WorkingParser(SymbolParser):
         return token.text == r"\partial" or (token.text == "d" and following.text not in "_+-*)")
 
     def _order(self, written: Formula) -> int:
-        if written.op != "num" or not 1 <= written.value <= _HIGHEST_ORDER:
-            raise DeriveError("checking.order", limit=_HIGHEST_ORDER)
+        if written.op != "num" or not 1 <= written.value <= HIGHEST_ORDER:
+            raise DeriveError("checking.order", limit=HIGHEST_ORDER)
         return written.value
 
     def _differentiated(self) -> Formula:
@@ -375,7 +375,7 @@ class WorkingParser(SymbolParser):
                 if variable.args[1] != num(spare + 1):
                     base = node("pow", base, TWO)
                 return [*written[:k], *[base] * (spare + 1), *written[k + 1 :]]
-        raise DeriveError("checking.order", limit=_HIGHEST_ORDER)
+        raise DeriveError("checking.order", limit=HIGHEST_ORDER)
 
     def listed(self) -> list[Formula]:
         """The items in a bracket. An item may be an equation, as in P(X = 2 | p = 0.5)."""

@@ -145,7 +145,10 @@ class IndexResolver(ABC):
         return column
 
     def _item(self, formula: Formula) -> Formula:
-        return node("at", self.series(formula.value), self(formula.args[0]))
+        position = self(formula.args[0])
+        if position.indexed:
+            raise DeriveError("checking.double_sum")
+        return node("at", self.series(formula.value), position)
 
     def _ranked(self, formula: Formula) -> Formula:
         column, (written,) = self.series(formula.value), formula.args

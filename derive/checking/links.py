@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from derive.checking.calculus import free_names, hats_in, without_hats
+from derive.checking.calculus import free_names, hats_in, order_of, without_hats
 from derive.checking.cues import Words
 from derive.checking.document import Reading
 from derive.checking.evidence import Evidence
@@ -29,16 +29,11 @@ class Kind(Enum):
 
 def kind_of(formula: Formula) -> Kind:
     parts = list(walk(formula))
-    if orders := [_order(part) for part in parts if part.op == "derivative"]:
+    if orders := [order_of(part) for part in parts if part.op == "derivative"]:
         return Kind.SLOPE if max(orders) == 1 else Kind.CURVATURE
     if any(part.is_call("log") and kind_of(part.args[0]) is not Kind.PLAIN for part in parts):
         return Kind.LOGARITHM
     return Kind.LIKELIHOOD if any(part.op == "apply" for part in parts) else Kind.PLAIN
-
-
-def _order(formula: Formula) -> int:
-    inner = max(map(_order, formula.args), default=0)
-    return inner + (len(formula.args) - 1) * (formula.op == "derivative")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Token(NamedTuple):
 PARAGRAPH = "\n\n"
 _TOKEN = re.compile(
     r"\\(?:begin|end)\s*\{[A-Za-z*]{1,30}\}|\\[A-Za-z]+|\\.|[A-Za-z]+|\s+|#[1-9]"
-    r"|\$\$|<=>|<==>|==?>|-+>|[<>=:]=|=:|(?<=\s)!=|\.\s?\.\s?\.|.",
+    r"|\$\$|<=>|<==>|==?>|-{1,3}>|[<>=:]=|=:|(?<=\s)!=|\.\s?\.\s?\.|.",
     re.DOTALL,
 )
 # A comment takes its line break with it, as in TeX, so that it does not end a paragraph.

@@ -7,8 +7,10 @@ from functools import cached_property
 
 from derive.algebra.derivative import derivative
 from derive.algebra.normal import normal
+from derive.checking.calculus import HIGHEST_ORDER
 from derive.checking.dots import without_dots
 from derive.checking.glossary import Glossary
+from derive.errors import DeriveError
 from derive.notation.reading.parser import Parser
 from derive.notation.reading.primaries import BRACKETS
 from derive.notation.reading.tokens import tokenize
@@ -49,7 +51,7 @@ class SymbolParser(Parser):
             return special
         if not self.scope.is_function(self.token.text) and (found := self.letter_function()):
             return found
-        return self._applied(self._scripted(self.advance().text))
+        return self._with_arguments(self._scripted(self.advance().text))
 
     def variable(self) -> Formula:
         """What a derivative is taken in."""
@@ -76,13 +78,15 @@ class SymbolParser(Parser):
         stem = self.peek(braces).text
         self.position += 2 * braces + 1
         if accent in _DOT_ORDERS:
-            return self._applied(self._scripted(stem), _DOT_ORDERS[accent])
-        return self._applied(self._scripted(stem, accent[1:]))
+            return self._with_arguments(self._scripted(stem), _DOT_ORDERS[accent])
+        return self._with_arguments(self._scripted(stem, accent[1:]))
 
     def primes(self) -> int:
         count = 0
         while self.accept("'"):
             count += 1
+        if count > HIGHEST_ORDER:
+            raise DeriveError("checking.order", limit=HIGHEST_ORDER)
         return count
 
     def _script_text(self) -> str:
@@ -155,7 +159,7 @@ class SymbolParser(Parser):
         self.position = stop
         return position
 
-    def _applied(self, name: Formula, primes: int = 0) -> Formula:
+    def _with_arguments(self, name: Formula, primes: int = 0) -> Formula:
         primes += self.primes()
         is_function = self.scope.names_function(name)
         if is_function and self.at("^") and re.fullmatch(r"\(\d\)", self._script_text()):
