@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derive.errors import DeriveError
 
-_NAME = re.compile(r"[^\W\d_]{3}[\w\s'’–-]{0,60}|[a-zA-Z](?:-[a-z]{3,}| distribution)?")
+_NAME = re.compile(r"[A-Za-zé]{3}[\w\s'’–-]{0,60}|[a-zA-Z](?:-[a-z]{3,}| distribution)?")
 _FILLER = re.compile(r"\b(?:the|distribution|law|density)\b|['’]s\b|[\W_]")
 
 

@@ -154,7 +154,7 @@ def _whole_numbers_in(span: Span, x: Formula, counts: list[Formula]) -> Formula:
         number = constant_value(value)
         if closed or value in (INFINITY, MINUS_INFINITY):
             return value
-        if number is not None and number % 1:
+        if number is not None and number % 1 > 0:
             return written(num(int(number // 1) + (inward == ONE)))
         return written(add(normal(value), inward))
 

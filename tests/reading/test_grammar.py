@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from scipy import special
 
 import derive
 from derive.notation.reading import read_assignments, read_formula, read_names, read_problem
@@ -51,16 +52,15 @@ AT = Point({"a": a, "b": b, "x": x, "beta_1": b, "x_1": x, "sigma_0": a, "gamma"
         ("gamma(1 + x)", math.gamma(1 + x)),
         (r"\phi(1 - \phi)", b * (1 - b)),
         (r"\exp{\Big [}-x{\Big ]}", math.exp(-x)),
-        ("1.5e-3x", None),
+        ("I_0^2(x)", special.i0(x) ** 2),
+        (r"\phi^2(x)", math.exp(-x * x) / 2 / math.pi),
+        (r"\operatorname{logit}^{-1}(x)", special.expit(x)),
+        ("2^xx! + x", 2**x * math.gamma(x + 1) + x),
         ("1.5e-3*x", 1.5e-3 * x),
     ],
 )
 def test_binding(text, value):
-    if value is None:
-        with pytest.raises(derive.DeriveError):
-            read_formula(text)
-    else:
-        assert AT(read_formula(text)) == pytest.approx(value, rel=1e-12)
+    assert AT(read_formula(text)) == pytest.approx(value, rel=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +79,12 @@ def test_binding(text, value):
         (r"\cosh^{-1} x", "inverse_function", r"\cosh"),
         (r"C_a^b x", "ambiguous_combination", "C"),
         (r"x^{1\frac12}", "missing_operator", r"\frac"),
+        (r"\frac{1} e^{-x/a}", "bare_argument", "e^"),
+        ("e^{-ax}^2", "ambiguous_exponent", "{-ax"),
+        ("a ep(-a x)", "unknown_function", "ep"),
+        ("a x, x > 0 and", "stops_early", ""),
+        ("I_0^{-1}(x)", "inverse_function", "I_0"),
+        (r"K_\frac13(x)", "subscript", r"\frac"),
         ("a e-ax", "lost_exponent", "-ax"),
         ("a sinc(x)", "unknown_function", "sinc"),
         (r"a \operatorname{Li}_2(x)", "unknown_function", r"\operatorname"),
@@ -117,6 +123,10 @@ def test_a_name_from_the_options_is_no_function():
     assert derive.evaluate(r"1 + \phi(2x - 1)", {"x": 0.75, "phi": 0.5}).value == 1.25
     model = derive.parse(r"1 + \phi(2x - 1)", where=r"0 < x < 1, |\phi| < 1")
     assert model.parameters == ("phi",)
+
+
+def test_a_capital_gamma_may_be_a_parameter():
+    assert derive.evaluate(r"\Gamma(1+t)^{-\Gamma-1}", "t=1, Gamma=2").value == 0.25
 
 
 def test_names_in_every_spelling():

@@ -85,7 +85,7 @@ class Cursor:
         """All of the text has been read, but for a full stop."""
         while self.accept(".", ",", ";"):
             pass
-        if self.token.kind != "end":
+        if self.token.kind != "end" or self.peek(-1).text in ("for", "and"):
             raise self.unexpected()
 
     def after(self, index: int) -> int:

@@ -80,6 +80,8 @@ def without_descriptions(text: str, tokens: list[Token]) -> list[Token]:
             if not _FAMILIAR.search(found.group()):
                 continue
             kept, start = [], _subject_start(tokens, start, several=found["verb"] == "are")
+            while start < inside[0] and start > 1 and tokens[start - 1].text in ("for", "and"):
+                start -= 1
         tokens = tokens[:start] + kept + tokens[stop:]
     return tokens
 

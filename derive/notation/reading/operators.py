@@ -226,6 +226,8 @@ class OperatorParser(Cursor, ABC):
         sign = self.accept("-", "+")
         with self.nested():
             exponent = self.script_operand()
+            if self.at("^") and first.text == "{" and self.text[first.start] == "{":
+                raise self.refusal("ambiguous_exponent", first)
             if self.accept("^"):
                 exponent = node("pow", exponent, self.exponent(exponent))
                 self.check_size(exponent, first)

@@ -22,6 +22,11 @@ _LETTER_FUNCTIONS = {
     "zeta": "zeta",
 }
 _PAIR_FUNCTIONS = {"B": "beta", "beta": "beta", "C": "binomial"}
+# Not cosh, whose power -1 in a density is more often a reciprocal.
+_INVERSES = {name: f"a{name}" for name in ("sin", "cos", "tan", "sinh", "tanh")} | {
+    "logit": "logistic"
+}
+_SPECIAL = (*_LETTER_FUNCTIONS, "I", "K")
 _NOT_CALLS = ("indicator", "ifelse", "piecewise")
 _BESSEL = {"I": "bessel_i", "K": "bessel_k"}
 
@@ -65,7 +70,7 @@ class PrimaryParser(OperatorParser):
         if self.accept(r"\frac"):
             return self.fraction()
         if self.accept(r"\binom"):
-            return self.called(token, "binomial", [self.argument(), self.argument()])
+            return self.called(token, "binomial", self.two_arguments())
         if self.accept(r"\sqrt"):
             return self.root(token)
         raise self.unexpected()
@@ -83,7 +88,14 @@ class PrimaryParser(OperatorParser):
         return inner
 
     def fraction(self) -> Formula:
-        return node("div", self.argument(), self.argument())
+        return node("div", *self.two_arguments())
+
+    def two_arguments(self) -> list[Formula]:
+        top, second = self.argument(), self.token
+        bottom = self.argument()
+        if second.kind == "letter" and self.at("^"):
+            raise self.refusal("bare_argument", second)
+        return [top, bottom]
 
     def argument(self) -> Formula:
         """What a LaTeX command takes: a group in braces, or one character."""
@@ -147,7 +159,12 @@ class PrimaryParser(OperatorParser):
             for token in parts
         ]
         spelled = [t.text if t.kind == "number" else s for t, s in zip(parts, spelled, strict=True)]
-        if not parts or not all(part.isalnum() and part.isascii() for part in spelled):
+        has_command = any(t.kind == "sign" and t.text not in (r"\infty", r"\in") for t in parts)
+        if (
+            not parts
+            or has_command
+            or not all(part.isalnum() and part.isascii() for part in spelled)
+        ):
             raise self.refusal("subscript")
         self.position = stop
         return "".join(spelled)
@@ -163,12 +180,12 @@ class PrimaryParser(OperatorParser):
 
     def _has_bracket(self, index: int) -> bool:
         """Only the letters of special functions take other brackets than round ones."""
-        is_special = self.tokens[index].text in (*_LETTER_FUNCTIONS, *_BESSEL)
+        is_special = self.tokens[index].text in _SPECIAL
         opener = self.token_at(self._after_scripts(index)).text
         return opener == "(" or (is_special and opener in ("[", r"\{"))
 
     def _after_scripts(self, index: int) -> int:
-        scripts = ("_", "^") if self.tokens[index].text in ("Gamma", "Phi") else ("_",)
+        scripts = ("_", "^") if self.tokens[index].text in _SPECIAL else ("_",)
         index += 1
         while self.token_at(index).text in scripts:
             index = self.after(index + 1)
@@ -234,12 +251,13 @@ class PrimaryParser(OperatorParser):
         letter, bracket = token.text, self._after_scripts(self.position)
         opener = self.token_at(bracket).text
         if letter in ("Gamma", "Phi") and not subscripted and opener in BRACKETS:
-            return self.function(_LETTER_FUNCTIONS[letter])
+            is_factor = letter in self.plain_letters and self.holds(bracket, "+", "-")
+            return None if is_factor else self.function(_LETTER_FUNCTIONS[letter])
         if not self._has_bracket(self.position):
             return None
         if letter in _PAIR_FUNCTIONS and not subscripted and self.holds(bracket, ","):
             return self.function(_PAIR_FUNCTIONS[letter])
-        spelled_out = self.text.startswith("gamma(", token.start)
+        spelled_out = self.text.startswith(("gamma(", "gamma ("), token.start)
         if spelled_out and ("*" in self.text or letter not in self.plain_letters):
             return self.function("gamma")
         if letter in self.plain_letters:
@@ -249,7 +267,7 @@ class PrimaryParser(OperatorParser):
             order = self.argument()
             if order.op == "sym" and order.value.isupper() and letter == "I":
                 raise self.refusal("indicator", token)
-            return self.called(token, _BESSEL[letter], [order, *self.arguments()])
+            return self._applied(token, _BESSEL[letter], [order])
         if letter in _LETTER_FUNCTIONS and not subscripted:
             return self.function(_LETTER_FUNCTIONS[letter])
         return None
@@ -258,16 +276,20 @@ class PrimaryParser(OperatorParser):
         token = self.advance()
         name = name or token.text
         base = self.argument() if name == "log" and self.accept("_") else E
+        return self._applied(token, name, [], base)
+
+    def _applied(self, token: Token, name: str, order: list[Formula], base: Formula = E) -> Formula:
+        """What follows a function's name and subscript: perhaps a power, then its arguments."""
         power = self.exponent(ONE) if self.accept("^") else None
         if power == node("neg", ONE):
-            if f"a{name}" not in FUNCTIONS or name == "cosh":
+            if name not in _INVERSES:
                 raise self.refusal("inverse_function", token)
-            name, power = f"a{name}", None
+            name, power = _INVERSES[name], None
         if name == "exp" and power and not self.at(*BRACKETS):
             return call("exp", power)  # exp^{-x}, a slip for e^{-x}
         with self.nested():
             arguments = self.arguments() if self.at(*BRACKETS) else [self.bare_argument(name)]
-        result = self.called(token, name, arguments)
+        result = self.called(token, name, order + arguments)
         if base != E:
             result = node("div", result, call("log", base))
         if power:

@@ -64,6 +64,8 @@ class Runs:
         parts = _PIECE.findall(letters)
         if not prose and self._is_product(letters, parts, called):
             return [self.whole(part) or ("letter", part, 1) for part in parts]
+        if self.text[start - 1 : start] == "^" and letters[0] in self.lone and not self.code:
+            return [("letter", letters[0], 1), *self.pieces(letters[1:], start + 1, prose, False)]
         is_name = self.code and not called and not prose and letters.isalpha()
         return [("letter" if is_name else "unknown", letters, length)]
 
@@ -87,5 +89,5 @@ class Runs:
         if self.code:
             return not strangers or (len(letters) == 2 and letters[1] == "x")
         if len(letters) == 2:
-            return strangers < 2 or not called
+            return letters[1] in self.lone or not called
         return strangers <= (0 if called or len(letters) > 4 else 1)

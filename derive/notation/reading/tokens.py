@@ -24,7 +24,7 @@ _PATTERN = re.compile(
         |\\(?:label|tag\*?|(?:text)?color|[hv]?phantom)\s*\{{[^{{}}]*\}}|\\smash\[[tb]\]
         |\\(?:m?kern|[hm]skip)\s*-?[\d.]+\s*[a-z]{{2}}|\\mspace\{{[^{{}}]*\}}
         |(?:j?np|numpy|[mM]ath|scipy|stats|special|sympy|sp|sc|mp|mpmath|torch)\.
-            (?=[A-Za-z])(?!where\()|(?<=\blambda)_(?![\w{{\\]))
+            (?=[A-Za-z])(?!where\()|(?<=\blambda)(?<!\\lambda)_(?![\w{{\\]))
     |(?P<choice>(?:j?np|numpy)\.where(?=\())
     |(?P<otherwise>\((?:\\text\s*\{{\s*)?otherwise(?:\s*\}})?\)|\b(?:if\s+not\b(?=\s*[.,}}]|\s*\Z)|(?:for\s+)?(?:all|any)\s+other\s+(?:values|cases)|everywhere\s+else)
         (?:\s+of(?:[\s$]+[a-z]\b)?)?)
