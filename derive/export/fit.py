@@ -1,11 +1,12 @@
 """A derivation applied to data."""
 
 import math
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 from derive.deadline import time_limit
-from derive.errors import DeriveError
+from derive.errors import DeriveError, OutOfTime
 from derive.export.house import House, HouseOptions
 from derive.export.record import Recorder
 from derive.export.worked import Worked
@@ -61,7 +62,12 @@ class Fit(Worked):
 
     @cached_property
     def _usual_intervals(self) -> dict[str, tuple[float, float]]:
-        return self.intervals()
+        """As many as the time allows, since the rest of the result is worth having without them."""
+        found = {}
+        with suppress(OutOfTime), time_limit(self._timeout):
+            for name in self.std_errors:
+                found[name] = self._uncertainty.interval(name, 0.95)
+        return found
 
     @cached_property
     def functions(self) -> dict[str, tuple[float, float | None]]:

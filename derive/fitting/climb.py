@@ -16,6 +16,7 @@ _CHEAP = 1000
 _CREEPING = 1e-3
 _MOST_SLOW_STEPS = 12
 """Those that rise by a tiny part of what they promise, as against a fence or on rounding."""
+_LOOSE_STEPS = 25
 _DIFFERENCE = 1e-4
 # After this many steps only the best few starts go on.
 _HEATS = {15: 12, 30: 6, 60: 3}
@@ -76,6 +77,12 @@ def newton(surface: Surface, points: np.ndarray, frozen: np.ndarray | None = Non
     return Newton(steps, gains, softest, values[:, 0], free / scales, bounded)
 
 
+def is_strict_maximum(found: Newton) -> np.ndarray:
+    """For each point, by its derivatives alone."""
+    short = (np.abs(found.steps) * found.bounded).max(axis=1) < 1e-3
+    return short & (found.gains < 1e-6) & (found.curvatures > 1e-9) & found.widths.all(axis=1)
+
+
 def _diagonal(rows: np.ndarray) -> np.ndarray:
     return np.where(np.eye(rows.shape[1], dtype=bool), rows[:, :, None], 0.0)
 
@@ -108,6 +115,24 @@ def _through_the_ends(
 
 def climb(surface: Surface, starts: np.ndarray, most_steps: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each start ends, and its height there."""
+    points, heights, done = inner_maxima(surface, starts)
+    if not done.all():
+        points[~done], heights[~done] = _climb(surface, starts[~done], most_steps)
+    return points, heights
+
+
+def inner_maxima(surface: Surface, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where ends move: points, heights, and which are strict maxima clear of every end."""
+    if not surface.region.coupled or surface.objective.corners:
+        return starts.copy(), np.empty(len(starts)), np.zeros(len(starts), bool)
+    points, heights = _climb(surface.loose, starts, _LOOSE_STEPS)
+    done = np.isfinite(heights) & (np.minimum(*surface.region.gaps(points)) > 0).all(axis=1)
+    if done.any():
+        done[done] = is_strict_maximum(newton(surface.loose, points[done]))
+    return points, heights, done
+
+
+def _climb(surface: Surface, starts: np.ndarray, most_steps: int) -> tuple[np.ndarray, np.ndarray]:
     points = starts.copy()
     heights, noise = surface.heights(points, ahead=True)
     active = np.flatnonzero(np.isfinite(heights))

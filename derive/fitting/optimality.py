@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from derive.fitting.climb import newton
+from derive.fitting.climb import is_strict_maximum, newton
 from derive.fitting.neighbours import better_neighbour
-from derive.fitting.summit import Summit, is_strict_maximum
+from derive.fitting.summit import Summit
 from derive.fitting.surface import EPSILON, Surface
 
 PLAINLY = 1e-5
@@ -68,7 +68,7 @@ def _is_highest_nearby(surface: Surface, point: np.ndarray, height: float) -> bo
     if surface.objective.separate:
         tried = _separate_neighbours(surface, point)
         better = tried[(surface.region.clipped(tried) == tried).all(axis=1)]
-    elif not surface.objective.corners and is_strict_maximum(newton(surface, point[None]))[0]:
+    elif not surface.objective.corners and is_strict_maximum(newton(surface.loose, point[None]))[0]:
         return True
     elif surface.cost > _LONG:
         better = _a_step_away(surface, point)

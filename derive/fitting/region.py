@@ -109,7 +109,11 @@ def chart(model: Model, names: Sequence[str], dropped: Sequence[str] = ()) -> Ch
     ranges: dict[str, Range] = {}
     while pending:
         candidates = [name for name in pending if name in dropped] or pending
-        ends = {name: _ends(name, constraints, facts) for name in reversed(candidates)}
+        ends = {}
+        for name in reversed(candidates):
+            ends[name] = _ends(name, constraints, facts)
+            if not ends[name][1] and sym(name) not in facts.integers:
+                break
         last = min(ends, key=lambda name: (len(ends[name][1]), sym(name) in facts.integers))
         ranges[last], unused = ends[last]
         pending.remove(last)
@@ -192,6 +196,20 @@ class Region:
             if part.op in ("smallest", "largest") and not part.names
         ]
         return max(map(abs, Evaluation(self.sample, {}).of(extremes)), default=0.0)
+
+    @cached_property
+    def loose(self) -> "Region":
+        """The same points, but a parameter stays put when an end of its range moves.
+
+        Well inside, this is the better way to move: a far end may race off to infinity.
+        """
+        ranges = {
+            name: Range(
+                *(tuple(e for e in side if not mentions(e.value, self.names)) for side in ends)
+            )
+            for name, ends in self.chart.ranges.items()
+        }
+        return _Fenced(Chart(ranges, self.chart.solved, ()), self)
 
     def values(self, points: np.ndarray) -> dict[str, np.ndarray | float]:
         if len(points) == 1:
@@ -278,6 +296,15 @@ class Region:
             for truth in Evaluation(self.sample, self.values(points)).of(self.chart.checks):
                 allowed &= np.ravel(truth) == 1
         return allowed
+
+
+class _Fenced(Region):
+    def __init__(self, chart: Chart, fence: Region) -> None:
+        super().__init__(chart, fence.sample, fence.held)
+        self._fence = fence
+
+    def allows(self, points: np.ndarray) -> np.ndarray:
+        return self._fence.allows(points)
 
 
 def _moved(value: np.ndarray, step: np.ndarray, before: tuple, after: tuple) -> np.ndarray:

@@ -219,10 +219,14 @@ class Report:
         """`errors` has the estimate and the standard error of each parameter and function."""
         rows: list[tuple[Slot, ...]] = [("", "fit_estimate", "fit_error", "fit_from", "fit_to")]
         for quantity, (value, error) in errors.items():
-            ends = [to_precision(end, error) for end in intervals[quantity] or ()]
+            ends = [to_precision(end, error) for end in intervals.get(quantity) or ()]
             figures = (to_precision(number, error) for number in (value, error))
             rows.append((with_roots(quantity), *figures, *(ends or ("", ""))))
-        return _step("fit_errors", {"delta": len(errors) > len(self.values)}, table=tuple(rows))
+        slots: Slots = {
+            "delta": len(errors) > len(self.values),
+            "cut_short": any(sym(name) not in intervals for name in self.values),
+        }
+        return _step("fit_errors", slots, table=tuple(rows))
 
 
 def _can_underflow(formula: Formula) -> bool:

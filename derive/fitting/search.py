@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from derive.deadline import check_time
-from derive.fitting.climb import climb, newton
+from derive.fitting.climb import climb, is_strict_maximum, newton
 from derive.fitting.neighbours import corners
 from derive.fitting.sample import Sample
 from derive.fitting.starts import starts
-from derive.fitting.summit import Summit, is_strict_maximum, settle
+from derive.fitting.summit import Summit, settle
 from derive.fitting.surface import Objective, Surface
 from derive.model.model import Model
 
@@ -56,7 +56,7 @@ def _over_real_values(surface: Surface, hints: Sequence[Values], widely: bool) -
     points, heights = _hills(scout, points, heights)
     wary = True
     if scout.sample is not surface.sample and len(points):
-        wary = not is_strict_maximum(newton(scout, points[:1]))[0]
+        wary = not is_strict_maximum(newton(scout.loose, points[:1]))[0]
         points = np.vstack([points[heights >= heights[0] - 10][:4], first[: 1 * wary]])
         scout = surface.thinned(_MIDDLE_ROWS)
         points, heights = _hills(scout, *climb(scout, points, 100))
@@ -114,7 +114,10 @@ def _highest(surface: Surface, points: np.ndarray, wary: bool) -> Summit | None:
             height = surface.heights(point[None])[0][0]
             if abs(height - best) < 1e-3 and any(_joined(surface, point, s) for s in summits):
                 continue
-            if is_strict_maximum(newton(surface, point[None]))[0] and not surface.objective.corners:
+            if (
+                is_strict_maximum(newton(surface.loose, point[None]))[0]
+                and not surface.objective.corners
+            ):
                 careful = False
             elif len(summits) > 2 or not best - 1 < height < best - 1e-6:
                 continue

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from derive.fitting.climb import Newton, climb, polish, tolerance
+from derive.fitting.climb import Newton, climb, inner_maxima, is_strict_maximum, polish, tolerance
 from derive.fitting.neighbours import better_neighbour, corners, simplex_search
 from derive.fitting.surface import EPSILON, Surface
 
@@ -40,16 +40,13 @@ class Summit:
         return not self.limits and not self.stalled
 
 
-def is_strict_maximum(found: Newton) -> np.ndarray:
-    """For each point, by its derivatives alone."""
-    short = (np.abs(found.steps) * found.bounded).max(axis=1) < 1e-3
-    return short & (found.gains < 1e-6) & (found.curvatures > 1e-9) & found.widths.all(axis=1)
-
-
 def settle(surface: Surface, point: np.ndarray, wary: bool = True) -> Summit:
     """Unless `wary`, derivatives that show a strict maximum are believed."""
     if not len(point):
         return _summit(surface, point)
+    (inner,), _, (done,) = inner_maxima(surface, point[None])
+    if done:
+        return settle(surface.loose, inner, wary)
     kinked = surface.objective.kinked
     heights = [-math.inf] * (len(point) + 1)
     for _ in range(_PRECISE_ROUNDS if surface.precise else _ROUNDS):

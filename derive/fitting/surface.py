@@ -191,6 +191,10 @@ class Surface:
     def thinned(self, rows: int) -> "Surface":
         return replace(self, sample=self.sample.thinned(rows))
 
+    @property
+    def loose(self) -> "Surface":
+        return replace(self, region=self.region.loose) if self.region.coupled else self
+
     def in_many_digits(self) -> "Surface | None":
         """None if that would be too slow."""
         rows = _MOST_ROWS_IN_MANY_DIGITS * (1 if self.objective.needs_rows else 200)

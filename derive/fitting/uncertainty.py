@@ -98,8 +98,8 @@ class Uncertainty:
         self, function: Formula, intervals: Mapping[str, tuple[float, float]]
     ) -> tuple[float, float] | None:
         """The interval of a function that is monotone over that of its only parameter."""
-        name, *others = (name for name in intervals if name in function.names)
-        if others or not np.isfinite(intervals[name]).all():
+        name, *others = (name for name in self.values if name in function.names)
+        if others or name not in intervals or not np.isfinite(intervals[name]).all():
             return None
         grid = np.linspace(*intervals[name], _GRID)[:, None]
         values = np.ravel(self.surface.sample(function, {name: grid}))

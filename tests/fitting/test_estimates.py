@@ -120,6 +120,13 @@ def test_a_search_is_labelled_and_not_misled_by_rounding():
     assert "numerical only" in " ".join(fit.to_text().split())
 
 
+def test_a_far_end_that_moves_is_no_obstacle():
+    x = stats.gumbel_r.rvs(size=3000, random_state=3)
+    shape, place, scale = stats.genextreme.fit(x)
+    fit = mle(GEV.replace("0 < \\xi", "-1 < \\xi")).fit(x)
+    assert list(fit.estimates.values()) == pytest.approx([place, scale, -shape], abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("problem", "data", "words"),
     [

@@ -7,6 +7,8 @@ import pytest
 from scipy import optimize, special, stats
 
 import derive
+from derive.errors import OutOfTime
+from derive.fitting.uncertainty import Uncertainty
 
 X = stats.gamma(3).rvs(25, random_state=4)
 N = len(X)
@@ -103,3 +105,13 @@ def test_asymptotics_are_withheld(problem, data, reason):
 def test_a_level_outside_the_unit_interval_is_refused():
     with pytest.raises(derive.DeriveError, match="between 0 and 1"):
         derive.mle("exponential").fit(X).intervals(95)
+
+
+def test_intervals_that_run_out_of_time_leave_the_rest(monkeypatch):
+    def too_slow(*_):
+        raise OutOfTime("general.out_of_time", seconds=30)
+
+    monkeypatch.setattr(Uncertainty, "interval", too_slow)
+    fit = derive.mle("exponential").extended(of="1/lambda").fit(X)
+    assert "time limit passed" in " ".join(fit.to_text().split())
+    assert fit.to_dict()["std_errors"]["lambda"] == pytest.approx(1 / X.mean() / math.sqrt(N))

@@ -90,8 +90,6 @@ def _text(content: bytes) -> Sheet:
 
 def _separator(lines: list[str]) -> str:
     """From the later lines alone, since titles and headings follow no rule. '' for one column."""
-    from clevercsv import Detector
-
     body = [line for line in lines if re.search(r"\d", line)]
     body = body[len(body) // 2 :] if len(body) > 2 else body[-1:]
     start = next((k for k, line in enumerate(lines) if _DECIMAL_COMMA.fullmatch(line)), 0)
@@ -101,6 +99,8 @@ def _separator(lines: list[str]) -> str:
     sample = "\n".join(re.sub(" +", " ", line[:2000].strip(" ")) for line in body)
     # A semicolon or a tab among numbers is nothing else, as a comma or a space may be.
     plain = [mark for mark in ";\t|" if all(mark in line for line in body)]
+    from clevercsv import Detector
+
     dialect = Detector().detect(
         sample, delimiters=plain or [",", " ", ";", "\t"], method="consistency"
     )

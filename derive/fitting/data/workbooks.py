@@ -24,7 +24,10 @@ def read_workbook(content: bytes) -> dict[str, list[list[Any]]]:
     try:
         spoilt = _spoilt_cells(content) if content.startswith(b"PK") else []
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        grids = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+        grids = {
+            n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(False)
+            for n in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DeriveError("data.bad_workbook", cause=error) from None
     for grid, places in zip(grids.values(), spoilt, strict=False):
