@@ -75,8 +75,11 @@ def with_implied(model: Model) -> Model:
     )
     needs = list(dict.fromkeys(_needs(model)))
     facts = given_facts(model) if needs else Facts()
-    found = []
-    for difference, strict in needs:
+    # Learning a condition costs as much as learning many, and a table may have a hundred shares.
+    plain = [need for need in needs if need[0].op == "sym" and not need[1]]
+    found = [comparison(*need) for need in plain if not is_nonnegative(need[0], facts)]
+    facts = facts.assuming(*found) if found else facts
+    for difference, strict in (need for need in needs if need not in plain):
         if difference.names and not is_nonnegative(difference, facts):
             found.append(comparison(difference, strict))
             facts = facts.assuming(found[-1])

@@ -83,6 +83,10 @@ def _first_fit(
             fits.append(found)
             if option and option[0].args[-1] == REALS:
                 break  # Whatever else fits is a part of it, or a sum that comes near the integral.
+        if len(fits) > 1 and model.covariates:
+            # Where one outcome is all but certain, each support that holds it has total 1.
+            milder = trials.near({name: value / 10 for name, value in start.items()})
+            fits = [f for f in fits if milder and f.total_at(milder).equals(1)] or fits
         if fits:
             best = _one_of([f for f in fits if f.totals.discrete and counted] or fits)
             same = (f for f in tried if f.model.support == best.model.support)

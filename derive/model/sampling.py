@@ -9,11 +9,12 @@ from random import Random
 from derive.algebra.region import draw_values
 from derive.deadline import check_time
 from derive.errors import DeriveError
+from derive.model.axis import Axis
 from derive.model.finding import values_text
 from derive.model.implied import given_facts
 from derive.model.model import Model
 from derive.model.quadrature import grid
-from derive.model.totals import Axis, Totals
+from derive.model.totals import Totals
 from derive.notation.value import Point
 
 Sampler = Callable[[Random], float]
@@ -67,7 +68,7 @@ def _sampler(
     totals: Totals, depth: int, values: Mapping[str, float], per_unit: int = _COARSE
 ) -> Sampler:
     axis = totals.axes[depth]
-    heights = axis.masked(values, totals.heights(depth, values))
+    heights = axis.masked(values, totals.heights(depth, values, totals.density))
 
     def masses(nodes: list[float], widths: list[float]) -> list[float]:
         found = (height * width for height, width in zip(heights(nodes), widths, strict=True))

@@ -115,6 +115,19 @@ def test_many_covariates_leave_the_response_on_the_line():
     assert all(found.endswith("∈ ℝ") for found in ranges(problem))
 
 
+def test_a_nearly_certain_outcome_does_not_confuse_the_support():
+    names = range(1, 21)
+    score = " + ".join(f"b_{{{k}}} x_{{{k}}}" for k in names)
+    columns, slopes = (", ".join(f"{letter}_{{{k}}}" for k in names) for letter in "xb")
+    assert "y ∈ {0, 1}" in ranges(f"f(y | {columns}; {slopes}) = 1/(1 + e^{{-(2y-1)({score})}})")
+
+
+def test_a_long_staircase():
+    heights = ("a/60", "(2-a)/60")
+    rows = r" \\ ".join(rf"{heights[k % 2]} & {k} < x \le {k + 1}" for k in range(60))
+    assert ranges(rf"\begin{{cases}} {rows} \end{{cases}}") == {"0 < x ≤ 60", "0 ≤ a ≤ 2"}
+
+
 @pytest.mark.parametrize("problem", [r"1/\theta", r"f(x; \theta) = 1/\theta", "e^{-a x}"])
 def test_an_unsettled_support_asks_for_where(problem):
     assert "--where" in str(refusal(problem))

@@ -37,14 +37,11 @@ _NOT_DENSITIES = re.compile(
     r"(?i)cdf|^(?:log|ln|sf|logit)$|log.?(?:pdf|pmf|lik|p$|f$)|lu?p[dm]f|surv|hazard"
 )
 _ENDS_DESCRIPTION = "|".join(("and", "or", "with", "where", "for", "if", "such", *LETTERS))
-_DESCRIPTION = re.compile(
-    rf"""\b(?P<verb>is|are|denotes?|being)\s+
+_DESCRIPTION = rf"""\b(?P<verb>is|are|denotes?|being)\s+
     (?:the|an?(?=(?:\s+[a-z-]+){{0,2}}\s+(?:shape|scale|rate|location)\b))
     (?:\s+(?:(?:gamma|beta|zeta)(?=\s+function)|order\s+\d\b
         |and(?=\s+(?!{_ENDS_DESCRIPTION})[a-z]{{3,}}\b(?!\s*(?:[<>=]|is\b|are\b)))
-        |(?!(?:{_ENDS_DESCRIPTION})\b)[A-Za-z][a-z'’-]+\b))++""",
-    re.VERBOSE,
-)
+        |(?!(?:{_ENDS_DESCRIPTION})\b)[A-Za-z][a-z'’-]+\b))++"""
 _FUNCTION_WORDS = re.compile(r"(?i)function|density|distribution|[cp]df")
 _FAMILIAR = re.compile(r"(?i)gamma|beta|zeta|modified bessel|error|standard normal|indicator")
 
@@ -63,14 +60,15 @@ def unwrapped(text: str) -> str:
     law = _LAW.match(text)
     if law and not _NOT_DENSITIES.search(law["styled"] or law["plain"]):
         is_header = re.match(r"[^=()]*\([^=()]*\)\s*&?(?:[:≡]?=|\\triangleq)", text[law.end() :])
-        if is_header and law["plain"] != "Prob":
+        if is_header:
             return f"{law['lead']}f{text[law.end() :]}"
     return text
 
 
 def without_descriptions(text: str, tokens: list[Token]) -> list[Token]:
     """Of "n is the known number of trials", only "n is known" says anything about the model."""
-    for found in _DESCRIPTION.finditer(text):
+    has_verb = any(token.text == "is" for token in tokens)
+    for found in re.finditer(_DESCRIPTION, text, re.VERBOSE) if has_verb else ():
         inside = [k for k, token in enumerate(tokens) if found.start() <= token.start < found.end()]
         if not inside or tokens[inside[0]].text != "is":
             continue
@@ -145,6 +143,8 @@ def _without_differentials(tokens: list[Token]) -> list[Token]:
 def _without_arguments(tokens: list[Token]) -> list[Token]:
     """In "c(a) x^a, where c(a) = a + 1", c(a) is one more symbol that has a definition."""
     uses = list(_calls(tokens))
+    if len(uses) < 2:
+        return tokens
     dropped: set[int] = set()
     for spelling in dict.fromkeys(spelling for spelling, _ in uses):
         starts = [start for other, start in uses if other == spelling]
