@@ -64,6 +64,7 @@ class _Cutter:
         self.depth = 0
         self.line = 1
         self.nesting = 0
+        self.is_new_row = True
         self.open_braces = 0
 
     def read(self, passages: Iterable[Passage]) -> None:
@@ -74,6 +75,7 @@ class _Cutter:
                 self.is_interrupted |= not self.aside and any(t.text.isalpha() for t in tokens)
             elif kind in (INLINE, DISPLAY):
                 self.display, self.indent = kind == DISPLAY, 0
+                self.is_new_row |= not self.aside
                 self._mathematics(without_layout(tokens))
             elif kind != "unclosed" or any(token.text in RELATIONS for token in tokens):
                 self._add(Clause([tokens], fault=kind))
@@ -198,7 +200,7 @@ class _Cutter:
         )
         if not runs_on and (self.depth or not self._awaits_operand()):
             self._finish()
-            self.indent = 0
+            self.indent, self.is_new_row = 0, True
 
     def _finish(self) -> None:
         piece, cuts, indent = self.piece, self.cuts, self.indent
@@ -214,6 +216,7 @@ class _Cutter:
             self._place(
                 Clause(sides, [relation for _, relation in cuts], self.display, indent=indent)
             )
+            self.is_new_row = False
 
     def _place(self, clause: Clause) -> None:
         main = self.main
@@ -250,7 +253,7 @@ class _Cutter:
             return indented and is_next_row and not clause.relations and not self.prose
         if not clause.relations:
             return indented or not (main.indent or "".join(self.prose).strip())
-        return not main.relations or (indented and _has_left_column(main))
+        return not main.relations or (indented and self.is_new_row and _has_left_column(main))
 
     def _add(self, clause: Clause) -> None:
         clause.before, clause.line = self.close_prose(), self.line

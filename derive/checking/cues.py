@@ -33,6 +33,8 @@ ASIDE = _any_of(
     r"moments?|unbiased|bias\w*|mistake\w*|wrong\w*|tempting|naive\w*|incorrect\w*|rather than|"
     r"instead of|unlike|compare\w*"
 )
+CASE = _any_of("if|when|whenever|case|suppose|for|unless")
+ALL_ALIKE = _any_of(r"(?:if|when|whenever|case) (?:\w+ ){0,3}(?:all|every|no|none)")
 OTHERWISE = _any_of("otherwise|else|elsewhere|if|when|case")
 AT_THE_ESTIMATE = _any_of(r"at|evaluat\w+|substitut\w+|plug\w*|insert\w*|there")
 EVERYWHERE = _any_of(r"everywhere|always|for (?:all|every|any)|throughout|globally")

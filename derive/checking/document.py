@@ -78,9 +78,18 @@ class Document:
         self.has_plain_observation = bool(
             re.search(rf"(?i)(?<![a-z]){re.escape(model.responses[0])}", written)
         )
+        self._spellings = {t.text for c in self.clauses for side in c.sides for t in side}
+        if not self.mentions(model.size_letter):  # Another letter may stand for the sample size.
+            other = "N" if model.size_letter == "n" else "m"
+            is_defined = any(text_of(side) == other for c in self.clauses for side in c.sides[:-1])
+            if other not in self.glossary.letters and not is_defined:
+                self.glossary.sizes.add(other)
         for letter in _LAST_OBSERVATION.findall(text):
             if letter not in self.glossary.letters and letter not in "ijk":
                 self.glossary.sizes.add(letter)
+
+    def mentions(self, letter: str) -> bool:
+        return not self._spellings.isdisjoint((letter, f"\\{letter}", LETTERS.get(letter, letter)))
 
     def _is_word(self, text: str) -> bool:
         if len(text) < 2 or text in self.long_names:

@@ -57,6 +57,8 @@ def equation(link: Link, known: Knowledge) -> Finding:
         and (not is_hatted or words.touch(cues.REJECTING))
     ):
         return replace(failure, status=Status.CORRECT, note="other_root", is_equation=False)
+    if not explicit and _holds_where_flat(link, known):
+        return _RIGHT
     if _need_not_vanish(link, known):
         if words.have(cues.DENYING):
             return _SUPPOSED
@@ -154,6 +156,23 @@ def _is_another_root(explicit: tuple[str, Formula], known: Knowledge) -> bool:
     moved = [p.moved({name: p.each(value)[0]}) for p in known.trials.at_estimate[:3]]
     candidates = [*known.equations[-4:], *known.evidence.scores.values()]
     return any(name in known.free(e) and holds(e, "=", ZERO, moved) for e in candidates)
+
+
+def _holds_where_flat(link: Link, known: Knowledge) -> bool:
+    """Whether it is a form of a score equation whose roots need not be the maximum."""
+    if known.trials.interior and not known.solution.irregular:
+        return False
+    for name in known.free(link.residual):
+        score = known.evidence.scores.get(name)
+        found = (
+            [roots(score, point, name)[:1] for point in known.trials.at_estimate[:6]]
+            if score
+            else []
+        )
+        flat = [replace(point, estimates=point.values) for each in found for point in each]
+        if flat and holds(link.left, "=", link.right, flat):
+            return True
+    return False
 
 
 def _need_not_vanish(link: Link, known: Knowledge) -> bool:

@@ -11,11 +11,12 @@ from derive.algebra.normal import subtract
 from derive.algebra.region import draw_values
 from derive.checking.roots import roots
 from derive.deadline import check_time
-from derive.errors import DeriveError
+from derive.errors import DeriveError, OutOfTime
 from derive.judge.samples import draw_point
 from derive.judge.verdict import magnitude
 from derive.model.model import Model
-from derive.notation.tree import ZERO, Formula, links, rewrite, sym
+from derive.model.sampling import draw_sample
+from derive.notation.tree import ZERO, Formula, links, rewrite, sym, walk
 from derive.notation.value import Point
 from derive.stages.pipeline import solve
 from derive.steps import Certainty, Outcome, Solution
@@ -122,9 +123,23 @@ def _points(model: Model, rng: Random) -> Iterator[Point]:
             continue
         if attempt % 3 == 2 and attempt > 6:
             point = _spread_out(model, point, rng)
+        elif attempt % 3 == 1 and attempt > 3:
+            point = _from_the_density(model, point, attempt + extra + 6, rng)
         seen = max(len(set(column)) for column in point.data.values())
         if seen >= max(min(categories, 6), 2) or attempt > _ATTEMPTS - 8:
             yield _rounded(model, point)
+
+
+def _from_the_density(model: Model, point: Point, size: int, rng: Random) -> Point:
+    """Such a sample is the likeliest to have its maximum inside the range."""
+    values = {name: point.values[name] for name in (*model.parameters, *model.constants)}
+    try:
+        drawn = Point(values, draw_sample(model, values, size, rng), functions=point.functions)
+    except OutOfTime:
+        raise
+    except DeriveError:
+        return point
+    return drawn if is_possible(model, drawn) else point
 
 
 def _spread_out(model: Model, point: Point, rng: Random) -> Point:
@@ -186,6 +201,7 @@ def _estimates(solution: Solution, point: Point) -> Values | None:
     if found is None or not is_possible(model, found):
         return None
     estimates = {name: float(found.values[name]) for name in model.parameters}
+    estimates = {name: value * (abs(value) > 1e-12) for name, value in estimates.items()}
     return estimates if all(abs(value) < 1e6 for value in estimates.values()) else None
 
 
@@ -278,11 +294,14 @@ def _tidied(model: Model, point: Point, values: Values) -> Values:
     """Few digits, but never a value at which terms vanish or the likelihood has a corner."""
     special = {0, 0.5, 1, 2, *(value for column in point.data.values() for value in column)}
     whole = model.facts.integers
+    has_corners = any(part.op == "rel" or part.is_call("abs") for part in walk(model.density))
     for shift in (0, 0.03, -0.03):
         short = {
             n: round(v if sym(n) in whole else v + shift, 2 * (sym(n) not in whole))
             for n, v in values.items()
         }
+        if has_corners:
+            short = {n: v if sym(n) in whole else round(v + 0.0013, 4) for n, v in short.items()}
         is_special = any({v, -v} & special for n, v in short.items() if sym(n) not in whole)
         if not is_special and all(map(point.moved(short).satisfies, model.space)):
             return short

@@ -52,6 +52,8 @@ class Glossary:
         self.functions: dict[str, Function] = {}
         self.roles = {"l": LOG_LIKELIHOOD, "ell": LOG_LIKELIHOOD, "f": DENSITY}
         self.roles |= {"L": LIKELIHOOD, model.likelihood_letter: LIKELIHOOD, model.letter: DENSITY}
+        self.settled: set[str] = set()
+        """The letters whose role can no longer change."""
         self.signatures = [tuple(map(sym, model.parameters))]
         """The coordinates that the writer has given the likelihood, the latest last."""
         self.look_ahead: Callable[[str], None] = lambda _: None

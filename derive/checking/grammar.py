@@ -89,6 +89,12 @@ class WorkingParser(SymbolParser):
             return self.peek().text not in (*_SIGNS, ",", "")
         return self.at(*_STARTERS) or super().starts_factor()
 
+    def item_end(self, index: int) -> int:
+        end = super().item_end(index)
+        while self.token_at(end).text == r"\dots" and self.token_at(end - 1).text in _SIGNS:
+            end = super().item_end(end + 1)
+        return max(end, index)
+
     def divisor(self, top: Formula, slash: Token) -> Formula:
         start = self.position
         try:
@@ -265,6 +271,8 @@ class WorkingParser(SymbolParser):
             position = next(
                 (p for p in parts if p.op == "sym" and self.scope.is_index(p.value)), None
             )
+            if condition.value == ("=",) and parts[0].op == "sym" and len(parts[0].value) == 1:
+                position = None if self.scope.column(parts[0].value) else parts[0]
             if position and condition.value == ("=",):
                 index, limits[0] = position.value, parts[1]
             elif position and condition.value == ("<=", "<="):

@@ -9,7 +9,7 @@ from derive.checking.identities import identity, refuted, under, up_to_a_constan
 from derive.checking.inequalities import best_place, inequality, limit
 from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.marks import Status
-from derive.checking.trials import holds
+from derive.checking.trials import holds, meeting
 from derive.notation.tree import INFINITY, ZERO, Formula, walk
 
 _UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
@@ -31,7 +31,7 @@ def judged(link: Link, known: Knowledge) -> Finding:
     ):
         return _UNCHECKED
     if relation in INEQUALITIES:
-        return inequality(link, known)
+        return _unless_a_special_case(link, inequality(link, known), known)
     if relation in ("to", "up", "down"):
         return _arrow(link, known)
     if relation == "propto" or link.first.constant or link.second.constant:
@@ -42,7 +42,29 @@ def judged(link: Link, known: Knowledge) -> Finding:
     is_numeric = any(part.op == "decimal" for side in (left, right) for part in walk(side))
     if relation == "~" and not is_numeric and not finding.stands:
         return Finding(Status.UNCHECKED, "approximate")
-    return finding
+    return _unless_a_special_case(link, finding, known)
+
+
+def _unless_a_special_case(link: Link, finding: Finding, known: Knowledge) -> Finding:
+    """What fails in general may be said of unusual samples only, as in "if all x_i = 0"."""
+    words = link.chain.words
+    if (finding.stands and not finding.verdict) or not words.have(cues.CASE):
+        return finding
+    trials, relation = known.trials, link.relation if link.relation in INEQUALITIES else "="
+    groups = [
+        group
+        for group in link.chain.surroundings().groups
+        if all(c.uses_data and not known.involved(c) for c in group)
+        and not meeting(trials.everywhere, group)
+    ]
+    options = [meeting(trials.degenerate, group) for group in groups]
+    if words.have(cues.ALL_ALIKE) and not link.right.uses_data:
+        options += [[point] for point in trials.degenerate]
+    for points in filter(None, options):
+        at_estimate = [point.moved(point.estimates) for point in points if finding.is_equation]
+        if holds(link.left, relation, link.right, at_estimate or points):
+            return Finding(Status.CORRECT, covers=frozenset())
+    return Finding(Status.UNCHECKED, "special_case") if groups and not any(options) else finding
 
 
 def with_places(formula: Formula, known: Knowledge) -> Formula:

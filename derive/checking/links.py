@@ -67,6 +67,9 @@ class Chain:
     origin: int | None = None
     """The line of the error that its present side carries."""
 
+    def start_with(self, head: Reading) -> None:
+        self.head, self.kind, self.signature = head.value, kind_of(head.value), head.signature
+
 
 @dataclass(frozen=True)
 class Link:

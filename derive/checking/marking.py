@@ -12,19 +12,22 @@ from derive.checking.definitions import Definer
 from derive.checking.document import Document, Reading
 from derive.checking.evidence import Evidence
 from derive.checking.feedback import explained
-from derive.checking.glossary import LIKELIHOOD, LOG_LIKELIHOOD, key_of
+from derive.checking.generalities import general_truth
+from derive.checking.glossary import key_of
 from derive.checking.indices import NeedsIndex, Unknown
 from derive.checking.inequalities import implication
 from derive.checking.judging import entries, judged, with_places
-from derive.checking.links import INEQUALITIES, Chain, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.links import INEQUALITIES, Chain, Finding, Knowledge, Link
 from derive.checking.marks import Mark, Marking, Status
 from derive.checking.own_data import as_figures
+from derive.checking.roles import attempted, in_another_role
 from derive.checking.statements import Place, Side, Statement, places_of, statement_of, subject
 from derive.checking.surroundings import is_numeric, surroundings_of
-from derive.checking.trials import Trials, holds
+from derive.checking.trials import Trials
 from derive.deadline import check_time
 from derive.errors import DeriveError, message
-from derive.notation.tree import ZERO, Formula, call, rel
+from derive.judge.verdict import Truth
+from derive.notation.tree import ZERO, Formula, rel
 
 _RANK = [
     Status.CORRECT,
@@ -49,7 +52,6 @@ class Marker:
         self.doubts: list[tuple[int, Link, Finding]] = []
         """The marks that stand only if the working reaches its conclusion."""
         self.errors = 0
-        self.settled_letters: set[str] = set()
         self.last_inequality: Formula | None = None
 
     def run(self) -> Marking:
@@ -85,7 +87,7 @@ class Marker:
         opens = self.definer.opening(k)
         closes = len(clause.relations) > opens and self.definer.closing(k)
         start = len(self.marks)
-        if opens and len(clause.relations) == 1 and not self.document.words[k].subject:
+        if opens and len(clause.relations) == 1 and not self._claimed(k):
             self.marks.append(_mark(places_of(clause, self.document.latex)[0], Status.DEFINITION))
             return
         try:
@@ -94,6 +96,15 @@ class Marker:
             for member in needed.members:
                 self._statement(k, {needed.index: member}, opens, closes)
             self._merge(start, len(needed.members))
+
+    def _claimed(self, k: int) -> Formula | None:
+        """The quantity that a new name is evidently meant for, so that its formula is a claim."""
+        name = self.document.words[k].subject
+        if name and name != "estimate":
+            return subject(self.document, name, k)
+        head = self.document.written(self.document.clauses[k].sides[0])
+        function = head and head.op == "use" and self.glossary.functions.get(key_of(head.args[0]))
+        return attempted(function.body, self.known) if function else None
 
     def _merge(self, start: int, count: int) -> None:
         """One mark for a statement about each of several categories: the worst."""
@@ -135,19 +146,30 @@ class Marker:
                 self.marks.append(_mark(place, Status.DEFINITION))
                 chain.has_equality = True
                 if right.readings:
-                    chain.head = right.readings[0].value
-                    chain.kind = kind_of(chain.head)
+                    chain.start_with(right.readings[0])
             elif refusal := left.refusal or right.refusal:
-                self._unread(place, refusal)
+                self._unread(k, position, place, refusal)
                 equals = []
             else:
-                link, finding = self._best_reading(k, statement, chain)
+                link, finding = self._best_reading(statement, chain)
                 right.readings = [link.second, *(r for r in right.readings if r is not link.second)]
                 is_equality = relation in ("=", ":=", "to") and finding.status is Status.CORRECT
                 equals = [*equals[:1], link.left] if is_equality else []
                 self._record(link, finding, place, equals)
 
-    def _unread(self, place: Place, refusal: DeriveError) -> None:
+    def _unread(self, k: int, position: int, place: Place, refusal: DeriveError) -> None:
+        clause = self.document.clauses[k]
+        if isinstance(refusal, Unknown) and clause.relations[position : position + 1] == ["="]:
+            left, right = clause.sides[position : position + 2]
+            truth = general_truth(self.document, left, right, self.known)
+            if truth is not Truth.UNKNOWN:
+                verdict = (
+                    (Status.CORRECT, "")
+                    if truth is Truth.TRUE
+                    else (Status.FALSE, "not_an_identity")
+                )
+                self.marks.append(_mark(place, *verdict))
+                return
         if isinstance(refusal, Unknown):
             self.definer.undefined.add(refusal.name)
         self.marks.append(_mark(place, Status.UNCHECKED, cause=_cause(refusal)))
@@ -179,7 +201,7 @@ class Marker:
             return True
         return False
 
-    def _best_reading(self, k: int, statement: Statement, chain: Chain) -> tuple[Link, Finding]:
+    def _best_reading(self, statement: Statement, chain: Chain) -> tuple[Link, Finding]:
         """A statement is right if it is right in any way that it can be read."""
         left, right = statement.sides[chain.position : chain.position + 2]
         relation = statement.relations[chain.position]
@@ -187,8 +209,7 @@ class Marker:
         tried: list[tuple[Link, Finding]] = []
         for first in left.readings[:4]:
             if not chain.position or chain.head == ZERO:
-                chain.head, chain.kind = first.value, kind_of(first.value)
-                chain.signature = first.signature
+                chain.start_with(first)
             for second in right.readings:
                 link = Link(first, relation, second, chain)
                 finding = (
@@ -201,47 +222,17 @@ class Marker:
                     return tried[-1]
         link, finding = min(tried, key=lambda pair: _RANK.index(pair[1].status))
         if not chain.position:
-            chain.head, chain.kind = link.left, kind_of(link.left)
-            if finding.status is Status.FALSE and (other := self._with_another_role(k, link)):
+            chain.start_with(link.first)
+            if finding.status is Status.FALSE and (
+                other := in_another_role(self.document, link, self.known)
+            ):
                 return other
         return link, finding
-
-    def _with_another_role(self, k: int, link: Link) -> tuple[Link, Finding] | None:
-        """At its first use, L may be the log-likelihood, and either letter the writer's own."""
-        written, glossary, chain = link.first.written, self.glossary, link.chain
-        key = key_of(written.args[0]) if written.op == "use" and not written.value[0] else ""
-        role = glossary.role(key) if key else ""
-        if (
-            role not in (LIKELIHOOD, LOG_LIKELIHOOD)
-            or key in self.settled_letters
-            or hats_in(link.left)
-        ):
-            return None
-        if chain.words.subject != ("likelihood" if role == LIKELIHOOD else "log_likelihood"):
-            glossary.roles[key] = LIKELIHOOD if role == LOG_LIKELIHOOD else LOG_LIKELIHOOD
-            first = self.document.resolved(written, {})
-            other = replace(
-                link, first=first, chain=replace(chain, head=first.value, kind=kind_of(first.value))
-            )
-            if (finding := judged(other, self.known)).stands:
-                chain.head, chain.kind = other.chain.head, other.chain.kind
-                return replace(other, chain=chain), replace(
-                    finding, note=finding.note or "other_role"
-                )
-            glossary.roles[key] = role
-        scaled = kind_of(link.right) is not Kind.PLAIN or holds(
-            call("abs", link.left), "=", call("abs", link.right), self.known.trials.anywhere
-        )
-        if scaled and chain.words.lead_with(cues.RESCALING) and is_numeric(link.right):
-            glossary.define_function(key, link.first.signature, link.right)
-            chain.head = link.right
-            return link, Finding(Status.DEFINITION)
-        return None
 
     def _record(self, link: Link, finding: Finding, place: Place, equals: list[Formula]) -> None:
         known, chain = self.known, link.chain
         if link.first.written.op == "use":
-            self.settled_letters.add(key_of(link.first.written.args[0]))
+            self.glossary.settled.add(key_of(link.first.written.args[0]))
         if (signature := link.first.signature) and not chain.position:
             signatures = self.glossary.signatures
             signatures[1:] = [*(s for s in signatures[1:] if s != signature), signature]

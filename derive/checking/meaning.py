@@ -208,7 +208,9 @@ class Resolver(IndexResolver):
             is_one = False
         elif any(self._observed(argument).indexed for argument in data):
             is_one = True
-        elif data and all(self._observed(argument).op == "sym" for argument in data):
+        elif (data or role == DENSITY) and all(
+            self._observed(argument).op == "sym" for argument in data
+        ):
             is_one ^= bool(self.choose(2))
         body = self._one_observation(data, role != DENSITY) if is_one else model.likelihood_symbol
         body = call("log", body) if role == LOG_LIKELIHOOD else body

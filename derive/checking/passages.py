@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from derive.checking.signs import ARROWS, CLOSING, OPENING, OPERATORS, RELATIONS, TEXT, set_of
 from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
+from derive.notation.names import LETTERS
 
 PROSE, INLINE, DISPLAY, UNCLOSED, INCLUDED = "prose", "inline", "display", "unclosed", "included"
 
@@ -20,6 +21,7 @@ _DELIMITERS = {"$": "$", r"\(": r"\)", "$$": "$$", r"\[": r"\]"} | {
     for star in ("", "*")
 }
 _INCLUSIONS = (r"\input", r"\include", r"\subfile")
+_ARTICLES = set_of("the its this sample natural")
 _ENUMERATOR = re.compile(r"(?:\(?\d{1,2}[.)]|\(?[a-h]\)|#+|•) (?![-+=*/^<>])")
 
 
@@ -123,6 +125,10 @@ def _with_words_marked(row: list[Token], is_word: Callable[[str], bool]) -> list
         if text in ("a", "A", "I", "log", "max", "min", "-", "'", "s") and _in_a_phrase(
             row, position, words
         ):
+            words.add(position)
+        is_named = position > 1 and row[position - 2].text.lower() in _ARTICLES
+        is_called = [token.text for token in row[position + 1 : position + 2]] in (["("], ["_"])
+        if is_named and text.isalpha() and len(text) > 2 and text not in LETTERS and not is_called:
             words.add(position)
     marked = []
     for position, token in enumerate(row):

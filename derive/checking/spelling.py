@@ -22,7 +22,9 @@ _COMMANDS = {
     "constant": "C_{const}",
     "constants": "C_{const}",
     "cst": "C_{const}",
-    "loglik": r"\ell ",
+    **dict.fromkeys(("loglik", "loglikelihood", "ll"), r"\ell "),
+    **dict.fromkeys(("lik", "likelihood"), " L_{cal}"),
+    "score": r"\ell'",
     "trigamma": r"\psi_1",
 }
 _KEPT = frozenset(

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from derive.checking.evidence import Evidence, Sample
+from derive.checking.evidence import Evidence, Sample, is_possible
 from derive.checking.glossary import MULTIPLIER
 from derive.judge.verdict import Truth, Verdict, judge
 from derive.notation.tree import Formula, node, num, rel, sym, walk
 from derive.notation.tree import replace as swapped
 from derive.notation.value import Definition, Point
+from derive.stages.properties.statistics import in_data_alone
 
 # Estimates from a search, and derivatives by differences, are good to about eight digits.
 TOLERANCE = 2e-7
@@ -18,6 +20,7 @@ TOLERANCE = 2e-7
 class Trials:
     def __init__(self, evidence: Evidence, multiplier_sign: int = 1) -> None:
         self.model = model = evidence.solution.model
+        self._estimators = in_data_alone(evidence.solution)
         self.samples = samples = evidence.samples
         self._multiplier = _multiplier(evidence, multiplier_sign)
         self.everywhere = [self.point(s, values) for s in samples for values in s.inside]
@@ -37,6 +40,21 @@ class Trials:
         }
         self.outside = [self.point(s, values, gated) for s in samples for values in s.outside]
         """Where the sample is impossible, and the likelihood is 0."""
+
+    @cached_property
+    def degenerate(self) -> list[Point]:
+        """On samples of equal values, which a working may set apart: "if every count is 0"."""
+        model, first = self.model, self.anywhere[0]
+        column = model.responses[0]
+        span = model.facts.interval(sym(column))
+        points = []
+        for value in dict.fromkeys((span.low, span.high, first.data[column][0])):
+            equal = [value] * first.size
+            point = replace(first, data={**first.data, column: equal, f"{column}()": equal})
+            if math.isfinite(value) and is_possible(model, point):
+                estimates = {name: point(f) for name, f in self._estimators.items()}
+                points.append(replace(point, estimates={**first.estimates, **estimates}))
+        return points
 
     def point(
         self,
