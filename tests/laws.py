@@ -37,7 +37,7 @@ def assert_is_law(problem, source, at, **options):
     assert all(map(Point(values).satisfies, model.space))
     low, high = law.support()
     for x in PROBES:
-        if model.discrete or x not in (low, high):
+        if model.discrete or not any(math.isclose(x, end) for end in (low, high)):
             inside = low <= x <= high and not (model.discrete and x % 1)
             assert all(map(Point(values | {response: x}).satisfies, model.support)) == inside, x
     if not options:

@@ -179,7 +179,7 @@ def _shares(model: Model) -> Iterator[Formula]:
     bases = [part.args[0] for part in walk(density) if part.op == "pow" and part.args[1].names]
     cells = density.args[::2] if density.op == "cases" else ()
     summands = density.args if density.op == "add" else ()
-    weights = [factor for term in summands for factor in factors(term)]
+    weights = [factor for term in summands for factor in _multipliers(term)]
     for condition in model.space:
         if condition.value == ("=",) and condition.args[1] == ONE:
             yield from (p for p in terms(condition.args[0]) if p in (*cells, *bases, *weights))
@@ -195,6 +195,15 @@ def _shares(model: Model) -> Iterator[Formula]:
             s in kin and s.value in model.parameters for s in shares
         ):
             yield from (*shares, normal(rest))
+
+
+def _multipliers(term: Formula) -> Iterator[Formula]:
+    """The factors of a written term that are not under a fraction bar."""
+    if term.op not in ("mul", "div"):
+        yield term
+        return
+    for part in term.args[: 1 if term.op == "div" else None]:
+        yield from _multipliers(part)
 
 
 def _is_linear(formula: Formula) -> bool:

@@ -32,10 +32,15 @@ def find_density(model: Model, counted: bool, likelihood: bool) -> Finding:
     model = with_implied(_without_naturals(model))
     trials = Trials(model)
     tried: list[Finding] = []
+    doubtful: Finding | None = None
     for options in groups:
         found = _first_fit(model, options, trials, trials.starts(), tried, counted)
-        if found := found or _censored(model, options, trials):
+        if found and () not in options and _missed_before(found, tried):
+            doubtful = doubtful or found
+        elif found := found or _censored(model, options, trials):
             return found
+    if doubtful:
+        return doubtful
     # At extreme values a wrong support can come near a total of 1, so they are the last resort.
     also_tried: list[Finding] = []
     for options in groups if len(model.responses) == 1 else ():
@@ -47,6 +52,13 @@ def find_density(model: Model, counted: bool, likelihood: bool) -> Finding:
     if not tried:
         raise DeriveError("model.empty_space", conditions=conditions_text(trials.facts.conditions))
     return _without_total_one(tried, any(() in options for options in groups), likelihood)
+
+
+def _missed_before(found: Finding, tried: list[Finding]) -> bool:
+    """A guessed support that fits only at some values may cut off a tail that is thin there."""
+    return any(
+        f.values in found.doubts and f.totals is found.totals and f.total.settled for f in tried
+    )
 
 
 def _without_naturals(model: Model) -> Model:
@@ -83,12 +95,8 @@ def _first_fit(
             fits.append(found)
             if option and option[0].args[-1] == REALS:
                 break  # Whatever else fits is a part of it, or a sum that comes near the integral.
-        if len(fits) > 1 and model.covariates:
-            # Where one outcome is all but certain, each support that holds it has total 1.
-            milder = trials.near({name: value / 10 for name, value in start.items()})
-            fits = [f for f in fits if milder and f.total_at(milder).equals(1)] or fits
         if fits:
-            best = _one_of([f for f in fits if f.totals.discrete and counted] or fits)
+            best = _one_of(_sifted([f for f in fits if f.totals.discrete and counted] or fits))
             same = (f for f in tried if f.model.support == best.model.support)
             doubts = (f.values for f in same if f.total.has_mass)
             best = replace(best, doubts=tuple(doubts))
@@ -137,6 +145,16 @@ def _ends(found: Finding) -> tuple[float, float]:
     else:
         ends = [end for stretch in axis.intervals(found.values) for end in stretch]
     return min(ends, default=0.0), max(ends, default=0.0)
+
+
+def _sifted(fits: list[Finding]) -> list[Finding]:
+    """A sum can come near an integral, and a nearly certain outcome fits any support it is in."""
+    first = fits[0]
+    for factor in (0.1, 4.0):
+        if len({f.totals.discrete for f in fits}) > 1 or (fits[1:] and first.model.covariates):
+            values = first.trials.near({name: v * factor for name, v in first.values.items()})
+            fits = [f for f in fits if values and f.agrees(f.checked_total(values), values)] or fits
+    return fits
 
 
 def _one_of(fits: list[Finding]) -> Finding:

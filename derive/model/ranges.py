@@ -11,7 +11,7 @@ from functools import cached_property
 
 from derive.algebra.expansion import isolate
 from derive.algebra.layout import written
-from derive.algebra.normal import normal, substitute
+from derive.algebra.normal import mul, normal, substitute
 from derive.algebra.signs import is_nonnegative
 from derive.errors import DeriveError
 from derive.model.finding import Finding
@@ -19,6 +19,7 @@ from derive.model.pieces import Span
 from derive.notation.reading.sets import MINUS_INFINITY
 from derive.notation.tree import (
     INFINITY,
+    PI,
     REALS,
     Formula,
     node,
@@ -31,12 +32,15 @@ from derive.notation.value import Point
 
 _ROUND_VALUES = sorted({k / d for d in (1, 2, 3, 4) for k in range(-2 * d, 2 * d + 1)})
 _ENDS_AT_ONE = ("log", "zeta", "asin", "acos", "atanh", "acosh")
+_ANGLES = [k * math.pi / 2 for k in (-2, -1, 1, 2)]
 _JUST, _FAR_OFF = 0.01, 40.0
 
 
 def exact(value: float) -> Formula:
     if math.isinf(value):
         return INFINITY if value > 0 else MINUS_INFINITY
+    if value in _ANGLES:
+        return written(mul(num(Fraction(round(2 * value / math.pi), 2)), PI))
     return written(num(Fraction(value).limit_denominator(10_000)))
 
 
@@ -132,9 +136,17 @@ class RangeFinder:
             middle = (good + bad) / 2
             good, bad = (middle, bad) if self.works(middle) else (good, middle)
         edge = float(Fraction(good).limit_denominator(12))
-        if abs(edge - good) > 3e-3 * max(1, abs(edge)):
+        if abs(edge - good) > 3e-3 * max(1, abs(edge)) or self._moves_with_others(edge):
             raise DeriveError("model.no_range", name=self.name, edge=f"{good:.3g}")
         return edge, bool(self.works(edge, at_cut=True))
+
+    def _moves_with_others(self, edge: float) -> bool:
+        others = {n: v * 0.8 for n, v in self.found.values.items() if n != self.name and v % 1}
+        sides = ({**self.found.values, **others, self.name: edge + d} for d in (-_JUST, _JUST))
+        valid = [
+            self.found.total_at(v).valid for v in sides if others and self.found.trials.allows(v)
+        ]
+        return valid in ([True, True], [False, False])
 
     def _may_be_singular(self, value: float) -> bool:
         """Some part that is free of the responses is infinite there, or is a zero divisor."""
@@ -199,6 +211,8 @@ class RangeFinder:
                         yield from self._zeros(at_end)
             elif part.is_call(*_ENDS_AT_ONE) and part.names == {self.name}:
                 yield from (-1.0, 1.0)
+            elif part.is_call("sin", "cos", "tan") and part.args[0] == self.variable:
+                yield from _ANGLES
             elif part.op == "pow" and part.args[0].names & responses:
                 is_exponent = part.args[1] in (self.variable, node("neg", self.variable))
                 yield from (-1.0, 1.0) * is_exponent

@@ -98,6 +98,7 @@ def _groups(model: Model, name: str, counted: bool) -> list[list[Option]]:
         each(_USUAL + _ANGLES * is_angle) + discrete,
         each(rarer),
         each(span for end in ends for span in _spans_to(end)),
+        each(Span(high=end, high_closed=True) for end in ends),
         each(Span(*pair, True, True) for pair in combinations(ends[:3], 2)),
         each(Span(first, end, whole=True) for end in ends for first in (ZERO, ONE)),
         each(Span(end, whole=True) for end in ends),
@@ -190,4 +191,5 @@ def _spans_to(end: Formula) -> tuple[Span, ...]:
         Span(ZERO, end, high_closed=True),
         Span(node("neg", end), end, True, True),
         Span(ONE, end, True, True),
+        Span(end, ONE, True, True),
     )

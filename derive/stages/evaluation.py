@@ -76,9 +76,11 @@ def evaluate_problem(problem: Any, at: Mapping[Any, Any] | str) -> Evaluated:
 
         def holds(condition: Formula) -> bool:
             filled = replace(condition, table)
+            if filled.names:
+                return True
             if filled.args[-1:] == (NATURALS,) and point(filled.args[0]) == 0:
                 raise DeriveError("model.naturals", name=to_text(condition.args[0]))
-            return bool(filled.names) or point.satisfies(filled)
+            return point.satisfies(filled)
 
         for condition in model.space:
             if not holds(condition):

@@ -66,6 +66,13 @@ def refusal(problem, **options):
         ),
         (r"f(x; t^2) = e^{-x^2/(1+t^2)}/\sqrt{\pi(1+t^2)}", "x ∈ ℝ; t² ≥ 0"),
         (r"\frac{(a/2)^{a/2}}{\Gamma(a/2)} x^{-1-a/2} e^{-a/2x}", "x > 0; a > 0"),
+        (r"\phi((\ln(x-a)-m)/s)/(s(x-a))", "x ≥ a; a ∈ ℝ; m ∈ ℝ; s > 0"),
+        (r"b e^{b(x-a)}", "x ≤ a; a ∈ ℝ; b > 0"),
+        (r"\frac{b e^{-b x}}{1-e^{-b c}}", "0 < x ≤ c; c > 0; b ≠ 0"),
+        (r"\sin^{2x} a \cos^{2-2x} a", "x ∈ {0, 1}; 0 ≤ a ≤ π/2"),
+        (r"\frac{w}{a} e^{-x/a} + \frac{1-w}{2} e^{-x/2}", "x > 0; a > 0; 0 ≤ w ≤ 1"),
+        (r"\frac{(1-p)^3}{1+p} x^2 p^{x-1}", "x ∈ {1, 2, 3, …}; 0 ≤ p < 1"),
+        (r"\frac{a^5 x^4 e^{-a x}}{24}", "x > 0; a > 0"),
         (r"f(y|x; b) = b x e^{-b x y}", "y > 0; x > 0; b > 0"),
         (r"f(x,y,z; a) = a^3 e^{-a(x+y+z)}", "x > 0; y > 0; z > 0; a > 0"),
         (
@@ -120,6 +127,10 @@ def test_a_nearly_certain_outcome_does_not_confuse_the_support():
     score = " + ".join(f"b_{{{k}}} x_{{{k}}}" for k in names)
     columns, slopes = (", ".join(f"{letter}_{{{k}}}" for k in names) for letter in "xb")
     assert "y ∈ {0, 1}" in ranges(f"f(y | {columns}; {slopes}) = 1/(1 + e^{{-(2y-1)({score})}})")
+
+
+def test_an_end_that_depends_on_another_symbol_is_not_guessed():
+    assert "--where" in str(refusal("(1 + (a - b) x)/2, -1 < x < 1"))
 
 
 def test_a_long_staircase():

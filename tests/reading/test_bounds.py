@@ -129,6 +129,7 @@ def test_mutated_text():
         r"\begin{cases} a & x = x \\ 1 - a & x = 1, 2, \dots \end{cases}",
         r"a^x, x = 1, \dots, \ln x",
         r"a x, -\infty 8 < x < 1",
+        r"\theta x, a \in \mathbb{N}",
         "ifelse(a = (1, 2), x, 1)",
         r"f(x; a) = ifelse(x \in \{0, a!\}, 1, 2)",
         r"I_a(\infty) x",
