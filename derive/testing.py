@@ -47,7 +47,7 @@ def assert_mle(
     timeout: float | None = DEFAULT_SECONDS,
     **by_name: object,
 ) -> None:
-    """Each formula is the estimator of its parameter: `mu=r"\\bar{x}"`, `sigma2=...`, `lambda_=...`."""
+    """Each formula is the estimator of its parameter: `mu=r"\\bar{x}"`, `sigma2=`, `lambda_=`."""
     __tracebackhide__ = True
     with time_limit(timeout):
         model = parse(problem, params, var, where, likelihood, timeout=None)
@@ -60,10 +60,9 @@ def assert_mle(
         if stranger := next((name for name in claims if name not in model.parameters), None):
             names = ", ".join(model.parameters)
             raise DeriveError("checking.not_a_parameter", name=stranger, names=names)
-        lines = [
-            f"{to_latex(hat(name)) if chr(92) in formula else to_text(hat(name))} = {' '.join(formula.split())}"
-            for name, formula in claims.items()
-        ]
+        is_latex = any("\\" in formula for formula in claims.values())
+        show = to_latex if is_latex else to_text
+        lines = [f"{show(hat(name))} = {' '.join(text.split())}" for name, text in claims.items()]
         marking = mark_working("\n".join(lines), "txt", gather(model))
     is_sound = all(mark.status is Status.CORRECT for mark in marking.marks)
     is_settled = marking.missing in ("", "estimator", "equation")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derive.checking import signs
-from derive.checking.layout import is_space, trimmed, without_layout
+from derive.checking.layout import is_space, trimmed, without_label, without_layout
 from derive.checking.passages import DISPLAY, INLINE, PROSE, Passage, delimited
 from derive.checking.signs import ARROWS, GAPS, MINUS, OPERATORS, RELATIONS, ROW_BREAKS, THIN_SPACES
 from derive.checking.source import Token, brace_partners, next_visible, text_of
@@ -14,6 +14,7 @@ from derive.deadline import check_time
 from derive.errors import DeriveError
 
 _DEEP, _DEEPEST, _LONGEST_ROW = 9, 20, 600
+_WRAPPERS = (r"\left", r"\mathbf", r"\boldsymbol", r"\mathrm", r"\pmb")
 _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
@@ -169,7 +170,7 @@ class _Cutter:
     def _is_operand(self, words: list[Token], tokens: list[Token], position: int) -> bool:
         """Text such as `+ \\text{const}` or `\\text{median}(x)`, which is not prose."""
         text = text_of(words)
-        if not text or "$" in text:
+        if not text or "$" in text or text in "()[]":
             return False
         if self._awaits_operand() or (self.piece and self.piece[-1].text in (r"\hat", r"\bar")):
             return True
@@ -208,6 +209,7 @@ class _Cutter:
         self.open_braces = 0
         ends = [0, *(position for position, _ in cuts), len(piece)]
         sides = [trimmed(piece[a:b]) for a, b in pairwise(ends)]
+        sides[-1] = without_label(sides[-1]) if cuts else sides[-1]
         if not cuts and not sides[0]:
             self.indent = indent
         elif not cuts and (inside := _bracketed_statement(sides[0])):
@@ -292,8 +294,8 @@ def _has_left_column(clause: Clause) -> bool:
 
 def _bracketed_statement(tokens: list[Token]) -> list[Token]:
     """The inside of `(a > 0)` or `{a = b}`."""
-    tokens = tokens[tokens[0].text == r"\left" :]
-    if len(tokens) < 3 or tokens[0].text + tokens[-1].text not in ("()", "{}"):
+    tokens = tokens[tokens[0].text in _WRAPPERS :]
+    if len(tokens) < 3 or tokens[0].text + tokens[-1].text not in ("()", "{}", "[]"):
         return []
     inside = tokens[1 : -1 - (tokens[-2].text == r"\right")]
     return inside if _relation_follows(inside, 0, open_bracket=True) else []

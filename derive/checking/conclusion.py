@@ -6,10 +6,11 @@ from itertools import combinations
 
 from derive.checking import cues
 from derive.checking.calculus import hats_in
-from derive.checking.glossary import MULTIPLIER
+from derive.checking.glossary import MULTIPLIER, Glossary, key_of
 from derive.checking.identities import refuted
-from derive.checking.links import Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.links import Chain, Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.marks import Status
+from derive.checking.surroundings import is_numeric
 from derive.checking.trials import holds
 from derive.judge.verdict import magnitude
 from derive.notation.tree import INFINITY, ZERO, Formula, node, sym, walk
@@ -58,11 +59,24 @@ class Progress:
         if link.right == INFINITY and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM):
             self.is_unbounded = True
 
+    def note_candidate(self, name: Formula, chain: Chain) -> None:
+        """A new name such as theta_0, or any with a hat, may be given to the estimator."""
+        known, value = self.known, chain.head
+        stem = Glossary.stem(key_of(name).removeprefix("hat "))
+        is_estimator = name.value == "hat" or chain.words.have(cues.MAXIMISING)
+        for parameter in (
+            known.model.parameters if is_numeric(value) and not known.free(value) else ()
+        ):
+            is_named = stem == parameter or (is_estimator and len(known.model.parameters) == 1)
+            if is_named and holds(sym(parameter), "=", value, known.trials.at_estimate):
+                self.results[parameter, frozenset()] = frozenset(range(len(known.trials.samples)))
+
     def interval(self, link: Link, is_two_sided: bool) -> Finding | None:
         """A bound on a parameter that has a whole interval of maximisers."""
         known, words = self.known, link.chain.words
-        explicit = known.explicit(link.left, link.right)
-        if not explicit or explicit[0] not in known.solution.maximisers or link.relation == "!=":
+        is_bound = link.relation[0] in "<>" and is_numeric(link.residual)
+        explicit = known.explicit(link.left, link.right) if is_bound else None
+        if not explicit or explicit[0] not in known.solution.maximisers:
             return None
         name, bound = explicit
         is_left = name in known.involved(link.left)
@@ -98,14 +112,14 @@ class Progress:
         found = self.determined()
         left = tuple(name for name in solution.model.parameters if name not in found)
         if solution.outcome is Outcome.NO_MAXIMUM or not self.known.trials.at_estimate:
-            is_said = self.is_unbounded or cues.NO_MAXIMUM.search(self.prose)
+            is_said = self.is_unbounded or bool(cues.NO_MAXIMUM.search(self.prose))
             return "" if is_said else "no_maximum", ()
         if solution.outcome is Outcome.NOT_IDENTIFIABLE:
-            is_said = cues.NOT_IDENTIFIABLE.search(self.prose) and self.known.equations
+            is_said = bool(self.known.equations and cues.NOT_IDENTIFIABLE.search(self.prose))
             return "" if self.has_combination or is_said else "combination", ()
         if solution.outcome is Outcome.NOT_UNIQUE:
             ends = {(name, end) for name in solution.maximisers for end in (0, 1)}
-            is_said = bool(ends) or cues.ANY.search(self.prose)
+            is_said = bool(ends or cues.ANY.search(self.prose))
             if not ends <= self.ends or not is_said:
                 return "set", ()
         if not left or (solution.outcome is not Outcome.CLOSED_FORM and self._is_reduced(left)):

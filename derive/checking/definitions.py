@@ -5,9 +5,8 @@ from derive.checking.calculus import free_names, hats_in, is_elementary, solved_
 from derive.checking.clauses import Clause
 from derive.checking.document import Document
 from derive.checking.glossary import MULTIPLIER, key_of
-from derive.checking.indices import NeedsIndex, Unknown
+from derive.checking.indices import NeedsIndex, Unknown, unless_refused
 from derive.checking.symbols import SymbolParser
-from derive.errors import DeriveError, OutOfTime
 from derive.notation.names import parts
 from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, named, node, obs, sym, walk
 
@@ -26,6 +25,8 @@ class Definer:
         """Names that were used with no meaning. A later equation in one does not define it."""
         self.has_multiplier = False
         self._depth = 0
+        self._halves: set[str] = set()
+        """The m of `n = 2m + 1`, which `n = 2m` may define anew."""
         self._explained: dict[str, int] = {}
         """The first clause that each name heads."""
         for k, clause in enumerate(document.clauses):
@@ -74,17 +75,14 @@ class Definer:
         if self._is_an_index(k, head, body):
             return False
         is_announced = clause.relations[0] == ":=" or words.lead_with(cues.DEFINING)
-        try:
+        with unless_refused():
             if self._lagrangian(head, body):
                 return True
             is_rival = head.value == "tilde" and words.have(cues.ASIDE)
             if is_rival or self._is_new(head, body, is_announced):
                 return self._define(head, body, data_only)
             return self._by_solving(head, body, words)
-        except OutOfTime:
-            raise
-        except DeriveError:
-            return False
+        return False
 
     def _is_an_index(self, k: int, head: Formula, body: Formula) -> bool:
         """`i = 1, ..., n` and `k = 1, 2, 3` say what an index runs through."""
@@ -110,12 +108,9 @@ class Definer:
         if not head or not (body := self.document.written(clause.sides[-2])):
             return False
         is_announced = clause.relations[-1] == ":=" or words.lead_with(cues.DEFINING)
-        try:
+        with unless_refused():
             return self._is_new(head, body, False) and self._define(head, body, not is_announced)
-        except OutOfTime:
-            raise
-        except DeriveError:
-            return False
+        return False
 
     def _is_new(self, head: Formula, body: Formula, is_announced: bool) -> bool:
         name, glossary = _name_in(head), self.glossary
@@ -160,17 +155,17 @@ class Definer:
         is_equation = bool(self._parameters(old)) != bool(self._parameters(new))
         return old == new or is_equation or (not new.names and not new.uses_data)
 
-    def _parameters(self, value: Formula) -> set[str]:
+    def _parameters(self, value: Formula) -> frozenset[str]:
         return (free_names(value) | hats_in(value)) & {*self.model.parameters}
 
     def _define(self, head: Formula, body: Formula, data_only: bool) -> bool:
         key = key_of(_name_in(head))
         stem, subscript, _ = parts(key)
         indices = {part.value[1] for part in walk(body) if part.op == "over"}
-        if len(subscript) == 1 and subscript in body.names - indices and subscript != "i":
-            if not self.glossary.knows(sym(subscript)):
-                self.glossary.families[stem] = (subscript, body)
-                return True
+        is_free = len(subscript) == 1 and subscript in body.names - indices and subscript != "i"
+        if is_free and not self.glossary.knows(sym(subscript)):
+            self.glossary.families[stem] = (subscript, body)
+            return True
         if head.op == "use":
             return not data_only and self._function(key, head, body)
         reading = self.document.resolved(body, {})
@@ -215,21 +210,23 @@ class Definer:
 
     def _by_solving(self, head: Formula, body: Formula, words: cues.Words) -> bool:
         """A new name inside a formula: `theta = e^eta`, or `n = 2m + 1`."""
-        new = [part for part in walk(body) if part.op == "sym" and not self.glossary.knows(part)]
-        value = self.document.resolved(head, {}).value
-        is_parameter = value.names and value.names <= {*self.model.parameters}
+        value, glossary = self.document.resolved(head, {}).value, self.glossary
+        new = [name for name in sorted(body.names) if not glossary.knows(sym(name))]
         if value == SIZE:
-            new = [
-                part
-                for part in walk(body)
-                if part.op == "sym" and part.value not in self.model.symbols
-            ]
-        elif not is_parameter or not words.have(cues.REPARAMETRISING):
+            new = [name for name in sorted(body.names) if name in new or name in self._halves]
+            is_fit = len(body.names) == 1
+        else:
+            is_parameter = bool(value.names) and value.names <= {*self.model.parameters}
+            is_fit = (
+                is_parameter
+                and words.have(cues.REPARAMETRISING)
+                and {*new}.isdisjoint(self._explained)
+            )
+        if not is_fit or len(new) != 1:
             return False
-        if len(set(new)) != 1 or (new[0].value in self._explained and value != SIZE):
-            return False
-        name = new[0].value
-        formula = self.document.resolved(body, {name: new[0]}).value
+        (name,) = new
+        self._halves |= {name} if value == SIZE else set()
+        formula = self.document.resolved(body, {name: sym(name)}).value
         solution = not formula.uses_data and solved_for(name, formula, value, self.model.facts)
         if solution:
             self.glossary.define(name, solution)

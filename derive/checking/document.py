@@ -10,7 +10,7 @@ from derive.checking.calculus import free_names
 from derive.checking.clauses import Clause, clauses_of
 from derive.checking.glossary import MULTIPLIER, Glossary, check_size, key_of
 from derive.checking.grammar import WorkingParser
-from derive.checking.indices import NeedsIndex, Unknown
+from derive.checking.indices import NeedsIndex, Unknown, unless_refused
 from derive.checking.macros import expand_macros
 from derive.checking.meaning import Resolver
 from derive.checking.passages import passages_of
@@ -29,7 +29,7 @@ _MOST_READINGS = 12
 _SHORT_WORDS = set_of(
     "an and as at be by do for if in is it its let no not of on or our put so set the to we "
     "all any has but get use now max min mean sum product minimum maximum sign power density "
-    "constant"
+    "constant likelihood score"
 )
 _AMBIGUOUS = set_of("max min mean sum product minimum maximum sign power constant")
 _HEAD = re.compile(r"(?:\\(?:text\w*|mathrm|operatorname)\s*\{)?([A-Za-z]{2,})\}?(?:[(_].*)?")
@@ -115,12 +115,9 @@ class Document:
 
     def written(self, tokens: Sequence[Token]) -> Formula | None:
         """The likeliest reading, with its names not looked up."""
-        try:
+        with unless_refused():
             return self.parser(tokens).side()
-        except OutOfTime:
-            raise
-        except DeriveError:
-            return None
+        return None
 
     def readings(self, tokens: Sequence[Token], bound: Mapping[str, Formula]) -> list[Reading]:
         """All that a side may mean, the likeliest first."""

@@ -36,7 +36,7 @@ def without_dots(items: list[Formula], operator: str, joined_by: str = "") -> li
 
 
 def terms_without_dots(terms: list[Formula]) -> list[Formula]:
-    """Where the two ends of a stretch disagree, its middle is like the last, with the dots' sign."""
+    """Where the ends of a stretch disagree, its middle is like the last, with the dots' sign."""
     gaps = [k for k, term in enumerate(terms[:-1]) if term in (DOTS, MINUS_DOTS)]
     if all((terms[k] == MINUS_DOTS) == (terms[k + 1].op == "neg") for k in gaps):
         with suppress(DeriveError):

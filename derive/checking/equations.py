@@ -19,6 +19,7 @@ from derive.notation.value import Point
 from derive.steps import Outcome
 
 _RIGHT = Finding(Status.CORRECT, is_equation=True)
+_ONE_OBSERVATION = ("at", "smallest", "largest")
 _SUPPOSED = Finding(Status.CONDITION)
 
 
@@ -137,9 +138,9 @@ def _jumps_across(link: Link, point: Point, known: Knowledge) -> bool:
 def _unless_a_false_identity(link: Link, known: Knowledge) -> Finding:
     """A miscopied identity can still hold at the estimate, where the faulty term vanishes."""
     left, right, anywhere = link.left, link.right, known.trials.anywhere
-    if {*known.free(left)} & {*known.free(right)} and link.kind is Kind.PLAIN:
-        if find_slip(left, right, lambda a, b: roughly_equal(a, b, anywhere[:3])):
-            return refuted(link, anywhere, "not_an_identity")
+    may_be_one = {*known.free(left)} & {*known.free(right)} and link.kind is Kind.PLAIN
+    if may_be_one and find_slip(left, right, lambda a, b: roughly_equal(a, b, anywhere[:3])):
+        return refuted(link, anywhere, "not_an_identity")
     return _RIGHT
 
 
@@ -199,9 +200,9 @@ def _without_a_maximum(link: Link, known: Knowledge) -> Finding:
         _is_multiple(residual, score, points) for score in known.evidence.scores.values()
     ):
         return _RIGHT
-    if explicit and (words.lead_with(cues.CHOOSING) or words.lead_with(cues.SUPPOSING)):
-        if not explicit[1].uses_data or explicit[1].op in ("at", "smallest", "largest"):
-            return _SUPPOSED
+    is_led = words.lead_with(cues.CHOOSING) or words.lead_with(cues.SUPPOSING)
+    if explicit and is_led and (not explicit[1].uses_data or explicit[1].op in _ONE_OBSERVATION):
+        return _SUPPOSED
     options = [points]
     for name, formula in known.solved.items():
         options.append([point.moved({name: point.each(formula)[0]}) for point in options[-1]])

@@ -263,7 +263,8 @@ def _sample(
     constants = {name: point.values[name] for name in model.constants}
     start = {name: point.values[name] for name in model.parameters}
     start = start if is_possible(model, point) else estimates or start
-    inside, outside = [], []
+    inside: list[Values] = []
+    outside: list[Values] = []
     for attempt in range(6 * _DRAWS):
         values = draw_values(model.facts, model.parameters, rng, constants) or start
         if attempt % 3 == 2 and estimates:  # Either side of the estimate, however far out it is.

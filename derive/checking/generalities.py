@@ -16,9 +16,9 @@ _MOST_LETTERS = 4
 
 
 def general_truth(
-    document: Document, left: list[Token], right: list[Token], known: Knowledge
+    document: Document, left: list[Token], relation: str, right: list[Token], known: Knowledge
 ) -> Truth:
-    """True if the sides are equal whatever the letters are; false only for a rule of logarithms."""
+    """True if it holds whatever the letters are; false only for a rule of logarithms."""
     bound: dict[str, Formula] = {}
     for _ in range(_MOST_LETTERS + 1):
         try:
@@ -42,7 +42,7 @@ def general_truth(
         for b in second
         if is_numeric(a.value) and is_numeric(b.value)
     ]
-    truths = {compare(a, "=", b, points).truth for a, b in sides}
+    truths = {compare(a, relation, b, points).truth for a, b in sides}
     if Truth.TRUE in truths:
         _adopt_letter(document, first[0].written, bound)
         return Truth.TRUE
@@ -52,11 +52,13 @@ def general_truth(
         and any(p.is_call("log") for p in walk(side))
         for side in (first[0].value, second[0].value)
     )
-    return Truth.FALSE if is_a_rule and truths == {Truth.FALSE} else Truth.UNKNOWN
+    return (
+        Truth.FALSE if is_a_rule and relation == "=" and truths == {Truth.FALSE} else Truth.UNKNOWN
+    )
 
 
 def _adopt_letter(document: Document, head: Formula, bound: dict[str, Formula]) -> None:
-    """A true L(t) = ..., in a working that never names the parameter, shows that t stands for it."""
+    """A true L(t) = ..., where the parameter is never named, shows that t stands for it."""
     glossary = document.glossary
     uses = [part for part in walk(head) if part.op == "use" and glossary.role(part.args[0].value)]
     if (

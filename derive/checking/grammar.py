@@ -19,17 +19,16 @@ Names are left as they are written; `meaning.py` says what they stand for. Besid
 | det      |                         | matrix                       |                       |
 """
 
-from derive.checking.calculus import HIGHEST_ORDER
+from derive.checking.differentials import DifferentialParser
 from derive.checking.dots import DOTS, MINUS_DOTS, over, terms_without_dots, without_dots
 from derive.checking.matrices import matrix
-from derive.checking.symbols import SymbolParser
 from derive.errors import DeriveError
 from derive.notation.reading.operators import product_of
 from derive.notation.reading.primaries import BRACKETS
 from derive.notation.reading.sets import all_of
 from derive.notation.reading.tokens import THIN, Token
 from derive.notation.reading.vocabulary import RELATIONS
-from derive.notation.tree import ONE, TRUE, TWO, Formula, call, equal, node, num, sym
+from derive.notation.tree import TRUE, TWO, Formula, call, equal, node, sym
 
 _BIG = {r"\sum": "sum", r"\sumof": "sum", r"\prod": "prod", r"\median": "median", r"\mean": "mean"}
 _EXTREMES = {"min": "smallest", "max": "largest"}
@@ -39,7 +38,7 @@ _SIGNS = ("+", "-", r"\pm", r"\mp")
 _APPROACHES = {r"\to": "to", r"\uparrow": "up", r"\downarrow": "down"}
 
 
-class WorkingParser(SymbolParser):
+class WorkingParser(DifferentialParser):
     sums_open = 0
 
     def side(self) -> Formula:
@@ -129,9 +128,9 @@ class WorkingParser(SymbolParser):
         return token.gap < THIN and (is_symbol or self.at(r"\hat", r"\bar"))
 
     def postfix(self, base: Formula, start: Token) -> Formula:
-        if start.kind == "function" and base.is_call("log") and self.at("^", "!"):
-            if self.choose(2):  # ln(1 - p)^k is often meant as k ln(1 - p).
-                return call("log", super().postfix(base.args[0], start))
+        is_raised_log = start.kind == "function" and base.is_call("log") and self.at("^", "!")
+        if is_raised_log and self.choose(2):  # ln(1 - p)^k is often meant as k ln(1 - p).
+            return call("log", super().postfix(base.args[0], start))
         if base.op == "matrix" and self.at("^") and self.peek().text in (r"\top", "T"):
             self.position += 2
         if self.at("'") and start.text in BRACKETS:
@@ -140,7 +139,7 @@ class WorkingParser(SymbolParser):
 
     def primary(self) -> Formula:
         token = self.token
-        if derivative := self._derivative():
+        if derivative := self.derivative():
             return derivative
         if self.accept(r"\dots"):
             return DOTS
@@ -312,78 +311,6 @@ class WorkingParser(SymbolParser):
         target = self.expression()
         self.close(opener, "}")
         return Formula("limit", (self.expression(), variable, target), _APPROACHES[arrow.text])
-
-    def _derivative(self) -> Formula | None:
-        """d^2 body / du dv as a fraction or with a slash, or d_u; a missing body follows."""
-        start = self.position
-        stacked = self.at(r"\frac") and self.peek().text == "{"
-        if stacked:
-            below = self.after(start + 1) + 1
-        elif self.at(r"\partial") and self.peek().text == "_":
-            self.position += 2
-            variable = self.argument()
-            order = self.argument() if self.accept("^") else ONE
-            return node("slope", self._differentiated(), *[variable] * self._order(order))
-        elif self._is_differential(start):
-            below = next((k for k in self.level(start) if self.tokens[k].text in "/+-"), start) + 1
-        else:
-            return None
-        if not self._is_differential(start + 2 * stacked) or not self._is_differential(below):
-            return None
-        if not stacked and self.tokens[below - 1].text != "/":
-            return None
-        self.position += 1 + 2 * stacked
-        order = self._order(self.argument()) if self.accept("^") else 1
-        # The numerator is read alone, so that the slash after it is not taken for a division.
-        end = below - 1 - stacked
-        mark, self.tokens[end] = self.tokens[end], self.tokens[-1]
-        with self.nested():
-            body = self.expression() if self.position < end else None
-        self.tokens[end] = mark
-        if self.position != end:
-            raise self.unexpected()
-        self.position = below
-        variables = self._variables(order)
-        if stacked:
-            self.expect("}")
-        return node("slope", body or self._differentiated(), *variables)
-
-    def _is_differential(self, index: int) -> bool:
-        token, following = self.token_at(index), self.token_at(index + 1)
-        return token.text == r"\partial" or (token.text == "d" and following.text not in "_+-*)")
-
-    def _order(self, written: Formula) -> int:
-        if written.op != "num" or not 1 <= written.value <= HIGHEST_ORDER:
-            raise DeriveError("checking.order", limit=HIGHEST_ORDER)
-        return written.value
-
-    def _differentiated(self) -> Formula:
-        with self.nested():
-            start, body = self.position, self.term()
-            if self.at("+", "-") and self.after(start) != self.position and self.choose(2):
-                self.position = start
-                return self.expression()
-        return body
-
-    def _variables(self, order: int) -> list[Formula]:
-        """The square in d sigma^2 is part of the variable unless the order needs it."""
-        written: list[Formula] = []
-        while self._is_differential(self.position) and len(written) < order:
-            self.advance()
-            repeats = self._order(self.argument()) if self.accept("^") else 1
-            with self.nested():
-                base = self.variable()
-            written += [node("pow", base, self.argument()) if self.accept("^") else base] * repeats
-        if len(written) == order:
-            return written
-        spare = order - len(written)
-        for k, variable in enumerate(written):
-            if variable.op == "pow" and variable.args[1] in (num(spare + 1), num(2 * spare + 2)):
-                base = variable.args[0]
-                if variable.args[1] != num(spare + 1):
-                    base = node("pow", base, TWO)
-                return [*written[:k], *[base] * (spare + 1), *written[k + 1 :]]
-        raise DeriveError("checking.order", limit=HIGHEST_ORDER)
 
     def listed(self) -> list[Formula]:
         """The items in a bracket. An item may be an equation, as in P(X = 2 | p = 0.5)."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from derive.checking.calculus import with_hats
 from derive.checking.glossary import Glossary
 from derive.checking.matrices import worked_out
-from derive.errors import DeriveError
+from derive.errors import DeriveError, OutOfTime
 from derive.notation.reading.operators import product_of
 from derive.notation.tree import (
     ONE,
@@ -31,6 +31,17 @@ POSITION = obs("#")
 _MOST_TERMS = 60
 _FINITE = {"sum": "add", "prod": "mul"}
 _EXTREMES = {"min": "smallest", "max": "largest"}
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Pass over what cannot be read. The time limit still holds."""
+    try:
+        yield
+    except OutOfTime:
+        raise
+    except DeriveError:
+        pass
 
 
 class Unknown(DeriveError):
@@ -176,9 +187,11 @@ class IndexResolver(ABC):
         (operator, index, closed), (body, first, last, condition) = formula.value, formula.args
         if last.op == "sym" and not self.glossary.knows(last) and self._has_observations(body):
             self.glossary.sizes.add(last.value)
-        if not self._has_observations(body):
-            if members := self._categories(index, body, first, last):
-                return self._finite(operator, *members, body)
+        members = (
+            None if self._has_observations(body) else self._categories(index, body, first, last)
+        )
+        if members:
+            return self._finite(operator, *members, body)
         value = self.over_sample(index, body)
         limits = [self.over_sample(index, condition)] if condition != TRUE else []
         if first not in (TRUE, ONE):

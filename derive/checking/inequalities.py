@@ -10,6 +10,7 @@ from derive.checking.evidence import is_possible
 from derive.checking.identities import refuted, substitutions, under
 from derive.checking.links import Finding, Kind, Knowledge, Link
 from derive.checking.marks import Status
+from derive.checking.surroundings import is_numeric
 from derive.checking.trials import compare, holds
 from derive.judge.verdict import Truth, Verdict
 from derive.notation.arithmetic import DIGITS, PRECISE
@@ -43,9 +44,9 @@ def inequality(link: Link, known: Knowledge) -> Finding:
     for group in around.groups:
         if holds(left, relation, right, under(points, group, known)):
             return Finding(Status.CORRECT)
-    if link.chain.pinned or is_hatted:
-        if any(holds(a, relation, b, moved) for _, a, b, moved in substitutions(link, known)):
-            return Finding(Status.CORRECT)
+    substituted = substitutions(link, known) if link.chain.pinned or is_hatted else ()
+    if any(holds(a, relation, b, moved) for _, a, b, moved in substituted):
+        return Finding(Status.CORRECT)
     is_local = link.kind is Kind.CURVATURE or is_hatted or not is_claim
     if (
         is_local
@@ -53,9 +54,9 @@ def inequality(link: Link, known: Knowledge) -> Finding:
         and holds(left, relation, right, trials.interior)
     ):
         return Finding(Status.CORRECT, "at_the_estimate" * bool(known.free(left, right)))
-    if relation in "<>" and holds(left, relation + "=", right, points):
-        if not holds(left, "=", right, points):  # Equal only on some special sample.
-            return Finding(Status.CORRECT)
+    is_nearly_so = relation in "<>" and holds(left, relation + "=", right, points)
+    if is_nearly_so and not holds(left, "=", right, points):  # Equal only on a special sample.
+        return Finding(Status.CORRECT)
     if words.lead_with(cues.SUPPOSING) or words.lead_with(cues.WANTING):
         return _CONDITION
     is_never = holds(left, _OPPOSITE[relation], right, points)
@@ -96,6 +97,8 @@ def implication(premise: Formula, result: Formula, both_ways: bool, known: Knowl
 
 def limit(link: Link, approaches: list[tuple[Formula, Formula, str]], known: Knowledge) -> Finding:
     """By following the left side a long way towards each limit that the sentence names."""
+    if not is_numeric(link.residual) or not all(is_numeric(p) for a in approaches for p in a[:2]):
+        return Finding(Status.UNCHECKED, "limit")
     starts = known.trials.anywhere[:2]
     groups = link.chain.surroundings().groups
     options = [starts, *(under(starts, group, known) for group in groups)]
@@ -158,6 +161,8 @@ def _settles_at(values: list[float], claimed: float) -> bool | None:
 def best_place(formula: Formula, known: Knowledge) -> Formula | None:
     """The estimate, if that is where an `arg max` lies."""
     body, *variables = formula.args
+    if not is_numeric(body):
+        return None
     names = [variable.value for variable in variables]
     relation = ">=" if formula.value == "max" else "<="
     hats = [Formula("hat", (), name) for name in names]

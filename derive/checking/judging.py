@@ -4,13 +4,15 @@ from dataclasses import replace
 
 from derive.checking import cues
 from derive.checking.calculus import hats_in, logarithm
+from derive.checking.document import Reading
 from derive.checking.equations import equation, iteration
 from derive.checking.identities import identity, refuted, under, up_to_a_constant, with_support
 from derive.checking.inequalities import best_place, inequality, limit
 from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.marks import Status
+from derive.checking.surroundings import is_numeric
 from derive.checking.trials import holds, meeting
-from derive.notation.tree import INFINITY, ZERO, Formula, walk
+from derive.notation.tree import INFINITY, ZERO, walk
 
 _UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
 
@@ -26,9 +28,7 @@ def judged(link: Link, known: Knowledge) -> Finding:
     if left.op == "limit":
         body, variable, target = left.args
         return limit(link.between(body, right), [(variable, target, left.value)], known)
-    if any(
-        part.op in ("best", "limit", "next", "matrix") for s in (left, right) for part in walk(s)
-    ):
+    if not is_numeric(link.residual):
         return _UNCHECKED
     if relation in INEQUALITIES:
         return _unless_a_special_case(link, inequality(link, known), known)
@@ -39,8 +39,8 @@ def judged(link: Link, known: Knowledge) -> Finding:
     if relation not in ("=", ":=", "~"):
         return _UNCHECKED
     finding = _equality(link, known)
-    is_numeric = any(part.op == "decimal" for side in (left, right) for part in walk(side))
-    if relation == "~" and not is_numeric and not finding.stands:
+    has_decimals = any(part.op == "decimal" for side in (left, right) for part in walk(side))
+    if relation == "~" and not has_decimals and not finding.stands:
         return Finding(Status.UNCHECKED, "approximate")
     return _unless_a_special_case(link, finding, known)
 
@@ -67,9 +67,10 @@ def _unless_a_special_case(link: Link, finding: Finding, known: Knowledge) -> Fi
     return Finding(Status.UNCHECKED, "special_case") if groups and not any(options) else finding
 
 
-def with_places(formula: Formula, known: Knowledge) -> Formula:
+def with_places(reading: Reading, known: Knowledge) -> Reading:
     """An `arg max` that lies at the estimate is the estimate."""
-    return (best_place(formula, known) or formula) if formula.op == "best" else formula
+    place = best_place(reading.value, known) if reading.value.op == "best" else None
+    return replace(reading, value=place) if place else reading
 
 
 def entries(link: Link) -> list[Link]:

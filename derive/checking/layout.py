@@ -1,7 +1,7 @@
 """Taking out of a formula what only arranges it on the page."""
 
 import re
-from itertools import count
+from itertools import count, takewhile
 
 from derive.checking.signs import ARROWS, GAPS, RELATIONS, ROW_BREAKS, THIN_SPACES
 from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
@@ -10,7 +10,11 @@ _LAYOUT = re.compile(r"\\(?:begin|end)\{(?!\w*cases|\w*matrix)(\w+)\*?\}")
 _LAYOUT_WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray")
 _ROW_SPACING = re.compile(r"\[ ?-?[\d.]+ ?[a-z]{2} ?\]")
 _OVER = (r"\stackrel", r"\overset", r"\underset")
+_LABEL = re.compile(r"\((?:\d{1,2}(?:\.\d{1,2})?|\*+|\\ast|\\star|\\dagger)\)")
+_LEADER = re.compile(r"\\[lc]?dots|\.\s?\.\s?\.|…")
+_TAKES_AN_OPERAND = re.compile(r"(?:[-+*/^_'fLP]|l ?n|log|exp|sqrt|Gamma|Γ|psi|ell|cdot|times|^)$")
 _FENCED = {r"\{": "cases", r"\lbrace": "cases", "(": "pmatrix", "[": "pmatrix"}
+_WIDE_SPACES = (r"\;", "\\ ", "~", r"\enspace")
 _TABLES = ("array", "aligned", "matrix")
 
 
@@ -21,6 +25,20 @@ def is_space(text: str) -> bool:
 def trimmed(tokens: list[Token]) -> list[Token]:
     kept = [k for k, token in enumerate(tokens) if not is_space(token.text)]
     return tokens[kept[0] : kept[-1] + 1] if kept else []
+
+
+def without_label(tokens: list[Token]) -> list[Token]:
+    """Without an equation number that was typed after it, as in `... - n (2)`."""
+    texts = [token.text for token in tokens[-8:]]
+    opening = max((k for k, text in enumerate(texts) if text == "("), default=0)
+    if not opening or not _LABEL.fullmatch("".join(texts[opening:])):
+        return tokens
+    rest = tokens[: opening - len(texts)]
+    kept = trimmed(rest)
+    if kept and _LEADER.fullmatch(kept[-1].text):
+        return trimmed(kept[:-1])
+    is_argument = _TAKES_AN_OPERAND.search(text_of(kept[-4:]))
+    return kept if len(kept) < len(rest) and not is_argument else tokens
 
 
 def without_layout(tokens: list[Token]) -> list[Token]:
@@ -56,12 +74,24 @@ def without_layout(tokens: list[Token]) -> list[Token]:
         elif token.text == r"\xrightarrow" and start in partners:
             kept.append(Token(r"\to", token.line))
             position = partners[start] + 1
+        elif (
+            token.text in _WIDE_SPACES
+            and following in _WIDE_SPACES
+            and _is_set_apart(tokens, start)
+        ):
+            kept.append(Token(r"\quad", token.line))
         elif token.text not in ("%", PARAGRAPH):
             kept.append(token)
             ahead = text_of(tokens[position : position + 12]) if token.text == "\\\\" else ""
             if _ROW_SPACING.match(ahead):
                 position = next(k for k in count(position) if tokens[k].text == "]") + 1
     return kept
+
+
+def _is_set_apart(tokens: list[Token], position: int) -> bool:
+    """Whether another relation follows in this row, so that wide spaces here part two formulas."""
+    row = takewhile(lambda token: token.text not in ROW_BREAKS, tokens[position : position + 60])
+    return any(token.text in RELATIONS for token in row)
 
 
 def _is_spacer(kept: list[Token]) -> bool:

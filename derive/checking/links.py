@@ -11,7 +11,7 @@ from derive.checking.evidence import Evidence
 from derive.checking.marks import Status
 from derive.checking.trials import Trials
 from derive.judge.verdict import Verdict
-from derive.notation.tree import ONE, TWO, ZERO, Formula, call, node, walk
+from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, node, walk
 from derive.notation.value import Point
 
 INEQUALITIES = ("<", ">", "<=", ">=", "!=")
@@ -97,9 +97,8 @@ class Link:
         """Whether numbers seem to have been put in for the data."""
         sides = (self.first.written, self.second.written)
         numbers = [p for side in sides for p in walk(side) if p.op in ("num", "decimal")]
-        is_free_of_data = not self.right.uses_data and (
-            self.right != ZERO or not self.left.uses_data
-        )
+        figure = self.left if self.right == ZERO else self.right
+        is_free_of_data = not figure.uses_data and SIZE not in walk(figure)
         return is_free_of_data or any(
             float(part.value) % 1 or float(part.value) > 4 for part in numbers
         )

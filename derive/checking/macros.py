@@ -33,7 +33,7 @@ _STATEMENT_SIGNS = ("=", r"\le", r"\leq", r"\in", r"\to", "$")
 
 class _Macro(NamedTuple):
     body: list[Token]
-    count: int = 0
+    arity: int = 0
     default: list[Token] | None = None
     """The value of an optional first argument."""
 
@@ -115,12 +115,12 @@ class _Expander:
 
     def _use(self, macro: _Macro) -> None:
         arguments = []
-        if macro.count:
+        if macro.arity:
             self._skip("*")
         if macro.default is not None:
             given = self._optional()
             arguments.append(macro.default if given is None else given)
-        arguments += [self._argument() for _ in range(macro.count - len(arguments))]
+        arguments += [self._argument() for _ in range(macro.arity - len(arguments))]
         by_mark = {f"#{k}": argument for k, argument in enumerate(arguments, 1)}
         result: list[Token] = []
         for text, _ in macro.body:

@@ -16,6 +16,10 @@ class Status(StrEnum):
     DEFINITION = "definition"
     CONDITION = "condition"
 
+    @property
+    def gravity(self) -> int:
+        return ["correct", "definition", "condition", "follows", "unchecked", "false"].index(self)
+
 
 class Verdict(StrEnum):
     CORRECT = "correct"

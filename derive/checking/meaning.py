@@ -105,9 +105,9 @@ class Resolver(IndexResolver):
                 if accent == "hat" and not self.glossary.knows(body):
                     stem = body.value.removesuffix("_n").removesuffix(",n")
                     body = sym(stem)
-                if not self.glossary.knows(body) and not self.glossary.is_function(body.value):
-                    if accent != "bar" or not self.is_observation(body):
-                        raise unknown from None
+                is_known = self.glossary.knows(body) or self.glossary.is_function(body.value)
+                if not is_known and (accent != "bar" or not self.is_observation(body)):
+                    raise unknown from None
         if accent == "bar":
             value = self.over_sample("", body)
             if value.indexed:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from derive.checking.signs import ARROWS, CLOSING, OPENING, OPERATORS, RELATIONS, TEXT, set_of
@@ -22,6 +22,7 @@ _DELIMITERS = {"$": "$", r"\(": r"\)", "$$": "$$", r"\[": r"\]"} | {
 }
 _INCLUSIONS = (r"\input", r"\include", r"\subfile")
 _ARTICLES = set_of("the its this sample natural")
+_LONGEST_REMARK = 80
 _ENUMERATOR = re.compile(r"(?:\(?\d{1,2}[.)]|\(?[a-h]\)|#+|•) (?![-+=*/^<>])")
 
 
@@ -130,11 +131,32 @@ def _with_words_marked(row: list[Token], is_word: Callable[[str], bool]) -> list
         is_called = [token.text for token in row[position + 1 : position + 2]] in (["("], ["_"])
         if is_named and text.isalpha() and len(text) > 2 and text not in LETTERS and not is_called:
             words.add(position)
+    words |= _in_remarks(row, is_word)
     marked = []
     for position, token in enumerate(row):
-        wrapped = (r"\text", "{", token.text, "}") if position in words else (token.text,)
+        wrapped = (
+            (r"\text", "{", token.text, "}")
+            if position in words and token.text.strip()
+            else (token.text,)
+        )
         marked += [Token(text, token.line) for text in wrapped]
     return marked
+
+
+def _in_remarks(row: list[Token], is_word: Callable[[str], bool]) -> set[int]:
+    """The positions in each bracket that starts with a word and holds no relation."""
+    found: set[int] = set()
+    for start, (opening, first) in enumerate(pairwise(row)):
+        is_apart = not start or row[start - 1].text.isspace()
+        if opening.text in "([" and is_apart and first.text.isalpha() and is_word(first.text):
+            depth = 0
+            for position in range(start, min(start + _LONGEST_REMARK, len(row))):
+                depth += (row[position].text in OPENING) - (row[position].text in CLOSING)
+                if not depth or row[position].text in RELATIONS:
+                    break
+            if not depth:
+                found |= {k for k in range(start, position + 1) if row[k].text not in "{}"}
+    return found
 
 
 def _in_a_phrase(row: list[Token], position: int, words: set[int]) -> bool:

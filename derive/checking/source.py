@@ -32,6 +32,7 @@ _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}) *(\w*)[^\n]*$(.*?)(?:^ {0,3}\1|\Z)", 
 _UNREAD_IN_MARKDOWN = re.compile(r"<!--.*?(?:-->|\Z)|`[^`\n]*`|~~[^~\n]+~~", re.DOTALL)
 _CODE_MATH = re.compile(r"\$`([^`\n]*)`\$")
 _PRICE = re.compile(r"\$(?=\d[\d,.]*(?:\s+[A-Za-z]{2,}[^$\\=\n]*)?(?:\$\d|$))", re.M)
+_WIDE_SPACE = re.compile(r"(?<=\S)(?: {3,}| ?\t[ \t]*)(?=\S)")
 _QUOTE_MARK = re.compile(r"^(?: {0,3}> ?)+", re.M)
 
 
@@ -48,6 +49,8 @@ def tokens_of(text: str, format: str) -> list[Token]:
         text = _PRICE.sub(" ", _UNREAD_IN_MARKDOWN.sub(_blank, text))
     else:
         text = _UNREAD_IN_TEX.sub(_blank, _COMMENT.sub(lambda m: m[1] or "%", text))
+    if format == "txt" and "$" not in text:  # Wide spaces part two formulas, as \quad does.
+        text = _WIDE_SPACE.sub(" & ", text)
     return scan(text)
 
 

@@ -36,6 +36,8 @@ _IN_CONDITIONS = frozenset(
 _PIECES = re.compile("|".join(sorted((*LETTERS, "exp", "ln", "log"), key=len, reverse=True)) + "|.")
 _LETTER = rf"(?:\\?(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})|[^\W\d_])"
 _STYLED = r"\\(?:text\w*|mathrm|mathit|operatorname\*?|mbox)\s*"
+_SPACES = r"(?:\\[,; ]|\\q?quad|\s){0,6}"
+_FOR_ALL = rf"{_STYLED}\{{\s*for (?:all|every|each)"
 _RANGE_END = r"[\s,2]*\\[lc]?dots[\s,]*[nNm]"
 _RANGE = rf"(?:\s*=\s*1\s*,{_RANGE_END})?"
 _REWRITES = [
@@ -53,11 +55,11 @@ _REWRITES = [
         ("″", "''"),
         (r"(?<=[\d)}])\^\s*(?:[-+]|\{\s*[-+]\s*\})(?=\s*(?:\}|$))", ""),
         (
-            rf"(?:,|\\[,; ]|\\q?quad|\s)*(?:\\forall|∀|{_STYLED}\{{\s*for (?:all|every|each)\s*\}})(?:\\[,; ]|\s)*i\b{_RANGE}",
+            rf"(?:,{_SPACES})?(?:\\forall|∀|{_FOR_ALL}\s*\}}){_SPACES}i\b{_RANGE}",
             "",
         ),
         (
-            rf"{_STYLED}\{{\s*for (?:all|every|each) \$?i\$?\s*\}}|,(?:\\[,; ]|\\q?quad|\s)*i\s*=\s*1\s*,{_RANGE_END}",
+            rf"{_FOR_ALL} \$?i\$?\s*\}}|,{_SPACES}i\s*=\s*1\s*,{_RANGE_END}",
             "",
         ),
         (r"\b(if|when) all\b", r"\1"),

@@ -1,19 +1,22 @@
 """A clause as a chain of sides that have been read, with the line and the text of each link."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from derive.checking import cues
-from derive.checking.calculus import logarithm, slope, with_hats
+from derive.checking.calculus import hats_in, logarithm, slope, with_hats
 from derive.checking.clauses import Clause
 from derive.checking.document import Document, Reading
 from derive.checking.glossary import key_of
 from derive.checking.indices import NeedsIndex, Unknown
-from derive.checking.links import INEQUALITIES
-from derive.checking.source import text_of
-from derive.checking.surroundings import condition_of
+from derive.checking.links import INEQUALITIES, Kind, kind_of
+from derive.checking.signs import CLOSING, OPENING, RELATIONS
+from derive.checking.source import Token, text_of
+from derive.checking.surroundings import condition_of, is_numeric
 from derive.errors import DeriveError, OutOfTime
-from derive.notation.tree import Formula, hat, sym, walk
+from derive.notation.tree import ZERO, Formula, hat, node, walk
 
 _SIGNS = {
     "<=": r"\le",
@@ -26,17 +29,20 @@ _SIGNS = {
     "down": r"\downarrow",
     **{name: f"\\{name}" for name in ("propto", "in", "to", "gets")},
 }
+_DOTS = re.compile(r"dots|\.\s?\.\s?\.|…|⋯")
+_LONG = 12
+"""In tokens."""
 _PLAIN_SIGNS = {"~": "≈", "propto": "∝", "to": "->", "gets": "<-", "follows": "~"}
 
 
 @dataclass
 class Side:
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[Reading]
+    tokens: list[Token] = field(default_factory=list)
     refusal: DeriveError | None = None
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     line: int
     last_line: int
     text: str
@@ -53,7 +59,8 @@ class Statement:
 def places_of(clause: Clause, latex: bool) -> list[Place]:
     if not clause.relations:
         tokens = clause.sides[0]
-        return [Place(tokens[0].line, tokens[-1].line, text_of(tokens))]
+        lines = [token.line for token in tokens] or [clause.line]
+        return [Place(lines[0], lines[-1], text_of(tokens))]
     places: list[Place] = []
     for k, relation in enumerate(clause.relations):
         left, right = clause.sides[k : k + 2]
@@ -66,118 +73,140 @@ def places_of(clause: Clause, latex: bool) -> list[Place]:
 
 def statement_of(document: Document, k: int, bound: Mapping[str, Formula]) -> Statement | None:
     """None for mathematics that asserts nothing."""
-    clause, words = document.clauses[k], document.words[k]
+    clause = document.clauses[k]
     places = places_of(clause, document.latex)
-    if not clause.relations:
-        return _named_in_words(document, k, places)
     if "follows" in clause.relations or _is_a_list(document, clause):
         return None
-    if clause.relations in (["in"], ["not in"]) and r"\arg" not in text_of(clause.sides[1]):
-        condition = condition_of(document, clause) if clause.relations == ["in"] else None
-        if not condition or condition.op != "rel":
-            return None
-        sides = [Side([Reading(side, side)]) for side in condition.args]
-        return Statement(sides, list(condition.value), places * len(condition.value))
-    if "in" in clause.relations and r"\arg" not in text_of(clause.sides[-1]):
-        if not (count := clause.relations.index("in")):
-            return None
+    if {"in", "not in"} & {*clause.relations} and r"\arg" not in text_of(clause.sides[-1]):
+        if clause.relations[0] in ("in", "not in"):
+            return _interval(document, clause, places)
+        count = next(k for k, relation in enumerate(clause.relations) if relation.endswith("in"))
         clause = replace(
             clause, sides=clause.sides[: count + 1], relations=clause.relations[:count]
         )
-    sides = [_side(document, k, position, bound) for position in range(len(clause.sides))]
-    head = document.written(clause.sides[0]) if sides[0].refusal else None
-    name = key_of(head.args[0] if head.op == "use" else head) if head else ""
-    if cues.is_estimate(name) and (value := subject(document, "estimate", k)):
-        sides[0] = Side([Reading(value, value)])
+    if not clause.relations and not document.words[k].subject:
+        return _unreadable_display(document, clause, places)
+    sides = [_side(document, tokens, bound) for tokens in clause.sides]
     relations = ["=" if relation == "in" else relation for relation in clause.relations]
-    if {*relations} <= {*INEQUALITIES} and _is_an_unread_range(document, clause, sides, words):
+    head = document.written(clause.sides[0]) if sides[0].refusal else None
+    if head and cues.is_estimate(key_of(head.args[0] if head.op == "use" else head)):
+        sides[0] = Side(meant) if (meant := subjects(document, k, "estimate")) else sides[0]
+    if _is_only_described(document, k, sides[0]) and (meant := subjects(document, k)):
+        first = places_of(replace(clause, relations=[]), document.latex)
+        return Statement([Side(meant), *sides], ["=", *relations], first + places[: len(relations)])
+    if not relations or _is_an_unread_range(document, k, sides):
         return None
     return Statement(sides, relations, places)
 
 
-def _side(document: Document, k: int, position: int, bound: Mapping[str, Formula]) -> Side:
+def _side(document: Document, tokens: list[Token], bound: Mapping[str, Formula]) -> Side:
     try:
-        return Side(document.readings(document.clauses[k].sides[position], bound))
+        return Side(document.readings(tokens, bound), tokens)
     except OutOfTime:
         raise
     except DeriveError as refusal:
         if isinstance(refusal, NeedsIndex) and not bound and refusal.members:
             raise
-        return Side(refusal=refusal)
+        return Side([], tokens, refusal)
+
+
+def _interval(document: Document, clause: Clause, places: list[Place]) -> Statement | None:
+    """Membership of an interval, as the inequalities that it means."""
+    condition = condition_of(document, clause) if clause.relations == ["in"] else None
+    if not condition or condition.op != "rel":
+        return None
+    sides = [Side([Reading(side, side)]) for side in condition.args]
+    return Statement(sides, list(condition.value), places * len(condition.value))
+
+
+def _unreadable_display(
+    document: Document, clause: Clause, places: list[Place]
+) -> Statement | None:
+    """What cannot even be parsed may hide a relation, behind a macro or an open bracket."""
+    (tokens,) = clause.sides
+    texts = [token.text for token in tokens]
+    is_open = sum((text in OPENING) - (text in CLOSING) for text in texts) > 0
+    is_wrapped = texts[0][0] == "\\" and texts[1:2] == ["{"] and texts[-1] == "}"
+    has_relation = (is_open or is_wrapped) and any(text in RELATIONS for text in texts)
+    is_long = clause.display and len(tokens) >= _LONG and r"\{" not in texts[:2]
+    if not (has_relation or is_long) or document.written(tokens):
+        return None
+    side = _side(document, tokens, {"": ZERO})
+    return Statement([side, side], ["?"], places) if side.refusal else None
 
 
 def _is_a_list(document: Document, clause: Clause) -> bool:
     """`i = 1, ..., n`, `x = (x_1, ..., x_n)` or `x_(1) <= ... <= x_(n)`."""
     texts = [text_of(side) for side in clause.sides]
-    has_dots = [any(sign in text for sign in ("dots", "...", "…", "⋯")) for text in texts]
+    has_dots = [bool(_DOTS.search(text)) for text in texts]
     if any(dots and len(side) == 1 for dots, side in zip(has_dots, clause.sides, strict=True)):
-        return {*clause.relations} <= {*INEQUALITIES} or not clause.sides[0][0].text.startswith(
-            "\\"
-        )
-    is_index = any(map(document.glossary.is_index, texts[:2]))
-    if is_index and all(len(side) < 4 for side in clause.sides):
+        return {*clause.relations} <= {*INEQUALITIES} or "_" in texts[0][:2]
+    is_short = all(len(side) < 4 for side in clause.sides)
+    if is_short and any(map(document.glossary.is_index, texts[:2])):
         return True
-    written = document.written(clause.sides[0]) if len(texts) == 2 and has_dots[1] else None
-    name = (
-        written.args[0]
-        if written and written.op == "accent" and written.value == "whole"
-        else written
-    )
+    name = document.written(clause.sides[0]) if len(texts) == 2 and has_dots[1] else None
+    if name and name.op == "accent" and name.value == "whole":
+        name = name.args[0]
     is_column = name and name.op == "sym" and document.glossary.column(name.value)
-    return bool(is_column) and texts[1].removeprefix(r"\left")[0] in "(\\"
+    return bool(is_column) and texts[1].removeprefix(r"\left").startswith(("(", r"\{", "["))
 
 
-def _is_an_unread_range(
-    document: Document, clause: Clause, sides: list[Side], words: cues.Words
-) -> bool:
+def _is_an_unread_range(document: Document, k: int, sides: list[Side]) -> bool:
     """A bound on a symbol that we do not know, such as `epsilon > 0`."""
-    if not any(isinstance(side.refusal, Unknown) for side in sides):
+    is_unknown = any(isinstance(side.refusal, Unknown) for side in sides)
+    if not is_unknown or not {*document.clauses[k].relations} <= {*INEQUALITIES}:
         return False
-    written = [document.written(side) for side in clause.sides]
+    is_supposed = document.words[k].lead_with(cues.SUPPOSING)
     return all(
-        part
-        and (part.op in ("sym", "num") or words.lead_with(cues.SUPPOSING))
-        and all(p.op not in ("use", "slope") for p in walk(part))
-        for part in written
+        written
+        and (written.op in ("sym", "num") or is_supposed)
+        and all(part.op not in ("use", "slope") for part in walk(written))
+        for written in (document.written(side.tokens) for side in sides)
     )
 
 
-def subject(document: Document, name: str, k: int) -> Formula | None:
-    """The quantity that a sentence such as "the score is" speaks of."""
-    model, glossary = document.glossary.model, document.glossary
-    if name in ("likelihood", "log_likelihood"):
+def _is_only_described(document: Document, k: int, side: Side) -> bool:
+    """Whether it is a formula whose name stands in the words before it: "the score is ..."."""
+    subject, clause = document.words[k].subject, document.clauses[k]
+    if not subject or not side.readings:
+        return bool(subject) and not clause.relations and len(side.tokens) >= _LONG
+    written, value = side.readings[0].written, side.readings[0].value
+    name = written.args[0] if written.op == "pow" else written
+    has_parameters = bool(hats_in(value) | (value.names & {*document.glossary.parameters}))
+    if kind_of(value) is not Kind.PLAIN or not is_numeric(value) or written.op == "use":
+        return False
+    if subject == "estimate":
         return (
-            model.likelihood_symbol if name == "likelihood" else logarithm(model.likelihood_symbol)
+            value.uses_data and not has_parameters and not (clause.relations and name.op == "sym")
         )
-    if name == "estimate" and "§" in document.words[k].before[-24:]:
-        named = _side(document, k - 1, 0, {}).readings
-        names = named[0].value.names if named else frozenset()
-        if named and names and names <= {*model.parameters}:
-            return with_hats(named[0].value, model.parameters)
-        return None
-    if len(model.parameters) > 1 or len(glossary.signatures[-1]) > 1:
-        return None
-    variable = glossary.signatures[-1][0]
-    if name == "score":
-        return slope(logarithm(model.likelihood_symbol), [variable], glossary.signatures)
-    return (
-        hat(variable.value) if name == "estimate" and variable == sym(model.parameters[0]) else None
-    )
+    return has_parameters and written.op not in ("sym", "accent")
 
 
-def _named_in_words(document: Document, k: int, places: list[Place]) -> Statement | None:
-    """An expression that the words before it call the likelihood, the score or the estimator."""
-    name = document.words[k].subject
-    value = subject(document, name, k) if name else None
-    side = _side(document, k, 0, {"": sym("")}) if value else None
-    if not value or not side:
-        return None
-    if side.readings:
-        first = side.readings[0]
-        if first.written.op in ("use", "slope") or (
-            not first.value.uses_data and name == "estimate"
-        ):
-            return None
-    elif len(document.clauses[k].sides[0]) < 8:
-        return None
-    return Statement([Side([Reading(value, value)]), side], ["="], places)
+def subjects(document: Document, k: int, name: str = "") -> list[Reading]:
+    """The quantities that words such as "the score is" may speak of, the likeliest first."""
+    words, glossary = document.words[k], document.glossary
+    name, model, coordinates = name or words.subject, glossary.model, glossary.signatures[-1]
+    whole = model.likelihood_symbol
+    found: list[Formula] = []
+    if name == "likelihood":
+        found = [whole]
+    elif name == "log_likelihood":
+        found = [logarithm(whole)]
+    elif name == "logarithm":
+        one = model.density_symbol
+        found = [logarithm(whole), logarithm(one), logarithm(model.indexed(one))]
+    elif name == "estimate" and "§" in words.before[-24:]:
+        named = _side(document, document.clauses[k - 1].sides[0], {"": ZERO}).readings[:1]
+        values = [r.value for r in named if r.value.names and r.value.names <= {*model.parameters}]
+        found = [with_hats(value, model.parameters) for value in values]
+    elif name == "estimate" and len(model.parameters) == 1:
+        found = [hat(model.parameters[0]), with_hats(coordinates[0], model.parameters)]
+    elif len(model.parameters) == len(coordinates) == 1:
+        bodies = [logarithm(whole)]
+        if name != "score":
+            bodies += [whole, node("neg", bodies[0])][
+                : 1 + bool(cues.MINIMISING.search(document.prose))
+            ]
+        variables = coordinates * (1 + (name == "second_derivative"))
+        found = [slope(body, variables, glossary.signatures) for body in bodies]
+    return [Reading(value, value) for value in dict.fromkeys(found)]

@@ -3,8 +3,8 @@
 from derive.checking import cues
 from derive.checking.clauses import Clause
 from derive.checking.document import Document
+from derive.checking.indices import unless_refused
 from derive.checking.links import INEQUALITIES, Kind, Surroundings, kind_of
-from derive.errors import DeriveError, OutOfTime
 from derive.notation.tree import Formula, walk
 
 _REACH = 5
@@ -69,12 +69,9 @@ def _mentions_the_likelihood(document: Document, clause: Clause) -> bool:
 
 def plain_sides(document: Document, clause: Clause) -> list[Formula]:
     """The sides, if all can be read and are ordinary expressions."""
-    try:
+    sides = []
+    with unless_refused():
         sides = [document.readings(side, {})[0].value for side in clause.sides]
-    except OutOfTime:
-        raise
-    except DeriveError:
-        return []
     is_plain = all(kind_of(side) is Kind.PLAIN and is_numeric(side) for side in sides)
     return sides if is_plain else []
 
@@ -88,10 +85,7 @@ def condition_of(document: Document, clause: Clause) -> Formula | None:
         sides = plain_sides(document, clause)
         return Formula("rel", tuple(sides), tuple(clause.relations)) if sides else None
     element = document.written(clause.sides[0])
-    try:
+    condition = None
+    with unless_refused():
         condition = element and document.membership(element, clause.sides[1])
-    except OutOfTime:
-        raise
-    except DeriveError:
-        return None
     return condition if condition and is_numeric(condition) else None

@@ -27,14 +27,12 @@ def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
         marking = marked(single)[1]
         noted = [replace(mark, note=mark.note or "one_observation") for mark in marking.marks[:1]]
         return replace(marking, marks=(*noted, *marking.marks[1:]))
-    if any(mark.note == "own_data" for mark in marking.marks):
-        stated = marker.known.figures
-        for figures in filter(
-            None, (stated, {**as_figures(marker.document.numbers, model), **stated})
-        ):
-            own = with_figures(evidence, figures)
-            if own and _have_one_estimate(own):
-                return _merged(marking, marked(replace(own, is_own=True))[1], figures is stated)
+    stated, guessed = marker.known.figures, as_figures(marker.document.numbers, model)
+    is_unsettled = any(mark.note in ("own_data", "figure") for mark in marking.marks)
+    for figures in [{**guessed, **stated}, stated][: 1 + bool(guessed)] if is_unsettled else ():
+        if figures and (own := with_figures(evidence, figures)):
+            can_refute = figures == stated and _have_one_estimate(own)
+            marking = _merged(marking, marked(replace(own, is_own=True))[1], can_refute)
     return marking
 
 
@@ -58,14 +56,15 @@ def _have_one_estimate(evidence: Evidence) -> bool:
     )
 
 
-def _merged(general: Marking, own: Marking, is_stated: bool) -> Marking:
-    """Data that are only guessed from the prose can confirm a statement, but not refute it."""
+def _merged(general: Marking, own: Marking, can_refute: bool) -> Marking:
+    """Figures that are guessed from the prose, or incomplete, can only confirm a statement."""
     if len(general.marks) != len(own.marks):
         return general
-    marks = [
-        second
-        if first.note == "own_data" and (is_stated or second.status is Status.CORRECT)
-        else first
-        for first, second in zip(general.marks, own.marks, strict=True)
-    ]
+    marks, has_figures = [], False
+    for first, second in zip(general.marks, own.marks, strict=True):
+        is_open = first.note in ("own_data", "special_case")
+        is_faulted = has_figures and first.status in (Status.FALSE, Status.FOLLOWS)
+        is_confirmed = (is_open or is_faulted) and second.status is Status.CORRECT
+        marks.append(second if is_confirmed or (is_open and can_refute) else first)
+        has_figures = has_figures or first.note == "figure"
     return replace(own if general.missing else general, marks=tuple(marks))

@@ -65,7 +65,7 @@ def mark_file(path: str, evidence: Evidence, format: str | None, timeout: float)
 
 
 def render(entries: Sequence[Entry], model: Model, format: str) -> str:
-    reports = [entry.marking and Report(model, entry.marking) for entry in entries]
+    reports = [Report(model, entry.marking) if entry.marking else None for entry in entries]
     writer = {"text": _text, "csv": _csv, "json": _json, "html": _html}[format]
     return writer(list(zip(entries, reports, strict=True)))
 
