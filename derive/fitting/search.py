@@ -158,6 +158,8 @@ def _trusted(surface: Surface, summit: Summit, best: float) -> Summit | None:
     probe = surface.thinned(_PROBE_ROWS)
     quick, exact = (s.heights(point[None]) for s in (probe, replace(probe, precise=True)))
     error = 0.0 if quick[0] == exact[0] else abs(float(np.sum(quick) - np.sum(exact)))
+    if summit.edges and surface.region.coupled and exact[0] == -math.inf:
+        error = 0.0  # The float nearest to a moving end may lie just beyond it.
     per_row = summit.noise / surface.sample.size
     if error < 1e-10 * probe.sample.size + 1e-13 * abs(summit.loglik) and per_row < 1e-11:
         return summit

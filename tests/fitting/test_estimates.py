@@ -159,6 +159,12 @@ def test_a_far_end_that_moves_is_no_obstacle():
             [1, 1, 2],
             "no maximum",
         ),
+        (
+            r"P(X=x) = \begin{cases} p^2+2pr & x=1 \\ q^2+2qr & x=2 \\ 2pq & x=3 \\ r^2 & x=4"
+            r" \end{cases}, p+q+r=1, p>0, q>0, r>0",
+            [2, 2, 2, 2, 3],
+            "q tends to 1 − p",
+        ),
         (WINDOW, [0, 3], "possible together"),
     ],
 )
