@@ -47,6 +47,7 @@ def workbook(*tables):
     [
         "1.5\n-2.25\n1200.5",
         "1.5, -2.25, 1200.5\n",
+        'A report\n""\nheight\n1.5\n-2.25\n1200.5\n',
         "\ufeffx\r\n1.5\r\n-2.25\r\n1200.5\r\n",
         "X\r1.5\r−2.25\r1.2005E3\r",
         "height\n1,5\n-2,25\n1200,5\n",

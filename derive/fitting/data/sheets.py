@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -108,10 +108,9 @@ def _separator(lines: list[str]) -> str:
 
 
 def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
-    # A data frame with one column writes a missing value as an empty pair of quotes.
-    lines = (
-        "\n" if _COMMENT.match(line) else "NA" if line.rstrip() == '""' else line for line in lines
-    )
+    lines = ("\n" if _COMMENT.match(line) else line for line in lines)
+    if not separator:
+        lines = _with_missing_values(lines)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True, strict=True)
@@ -120,6 +119,12 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
             yield reader.line_num, cells
     except csv.Error as error:
         raise DeriveError("data.bad_quotes", row=reader.line_num, cause=error) from None
+
+
+def _with_missing_values(lines: Iterator[str]) -> Iterator[str]:
+    """One column is saved with "" for a missing value, or for an empty row above a heading."""
+    for line, following in pairwise(chain(lines, [""])):
+        yield "NA" if line.rstrip() == '""' and not re.match(r'"?[^\W\d]', following) else line
 
 
 def listed(text: str) -> list[str]:
