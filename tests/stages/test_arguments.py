@@ -183,6 +183,8 @@ def test_closed_forms(rule, problem, data, expected):
             r"f(y|x;a,b) = \Phi(a+bx)^y (1-\Phi(a+bx))^{1-y}, y\in\{0,1\}",
         ),
         ("implicit", "uniqueness_unknown", r"f(x;m,g) = \frac{g}{\pi((x-m)^2+g^2)}, g>0"),
+        # Concave on each side of 0, which proves nothing about the two together.
+        ("implicit", "uniqueness_unknown", r"f(x;t) = t^2 e^{-t^2 x}, x>0, t \ne 0"),
         ("unsolved", "unsolved", r"f(x;N) = \binom{N}{x} 2^{-N}, x=0,1,\dots,N"),
         ("unsolved", "unread_support", r"f(x;t) = 1/3, x \in \{t-1, t, t+1\}"),
     ],

@@ -45,9 +45,10 @@ def implicit(search: Search) -> Ending | None:
         for s in search.scores.values()
         for p in walk(s.whole)
     )
-    if not all(ranges) or kinked:
+    if kinked or not all(_varies_freely(name, search) for name in names):
         return None
-    falls = _falls_at_the_data_bounds(search)
+    # An argument for the maximum needs one interval, with no rival at a bound from the data.
+    falls = all(ranges) and _falls_at_the_data_bounds(search)
     claims, equations, residuals = [], [], []
     for name in names:
         claim, equation, residual = reduce_equation(name, search)
@@ -72,6 +73,13 @@ def implicit(search: Search) -> Ending | None:
     certainty = Certainty.PROVED if argument else Certainty.UNPROVED
     edge = closed or not falls
     return Ending(Outcome.IMPLICIT, tuple(claims), certainty, equations=tuple(equations), edge=edge)
+
+
+def _varies_freely(name: str, search: Search) -> bool:
+    """Then its derivative vanishes at a maximum inside the range, whatever shape that has."""
+    discrete = search.is_whole(name) or sym(name) in search.facts.choices
+    tied = any(c.sign is Sign.ZERO and name in c.margin.names for c in search.constraints)
+    return name in search.scores and not discrete and not tied
 
 
 def _falls_at_the_data_bounds(search: Search) -> bool:
