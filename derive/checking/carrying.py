@@ -7,7 +7,7 @@ from derive.checking.calculus import hats_in, without_hats
 from derive.checking.constants import differ_by_constant, paired
 from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link
 from derive.checking.roots import roots
-from derive.checking.trials import holds
+from derive.checking.trials import holds, is_root
 from derive.judge.verdict import Truth
 from derive.notation.tree import ZERO, Formula, call, node, sym
 from derive.notation.value import Point
@@ -133,8 +133,7 @@ class Beliefs:
             if other != name and name in value.names and other not in self.known.free(residual):
                 zero = node("given", zero, sym(other), value)
         if explicit:
-            moved = [point.moved({name: point.each(explicit[1])[0]}) for point in points]
-            return holds(zero, "=", ZERO, moved)
+            return is_root(zero, *explicit, points)
         found = filter(None, (roots(zero, point, name) for point in points))
         shared = (any(holds(residual, "=", ZERO, [root]) for root in each) for each in found)
         return next(shared, False) and all(shared)

@@ -17,6 +17,7 @@ _DEEP, _DEEPEST, _LONGEST_ROW = 9, 20, 600
 _WRAPPERS = (r"\left", r"\mathbf", r"\boldsymbol", r"\mathrm", r"\pmb")
 _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
+_NEW_SENTENCE = re.compile(r"\s*[A-Z][a-z]")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
 
 
@@ -84,6 +85,9 @@ class _Cutter:
     def close_prose(self) -> str:
         prose = "".join(self.prose)
         self.prose = []
+        follows_a_display = bool(self.clauses) and self.clauses[-1].display
+        if follows_a_display and _NEW_SENTENCE.match(prose):  # Its full stop was left off.
+            prose = f". {prose}"
         self.sentence += bool(_SENTENCE_END.search(prose))
         words = " ".join(re.sub(r"\\[A-Za-z]+|[{}*_%]", " ", prose).lower().split())
         if self.clauses:

@@ -107,6 +107,8 @@ def _products(choices: list[list[Formula]]) -> list[Formula]:
 
 def _logarithms(formula: Formula, squares: bool) -> list[Formula]:
     whole = [call("log", call("abs", formula))]
+    if formula.op == "cases" and len(pieces := [v for v in formula.args[::2] if v != ZERO]) == 1:
+        return _logarithms(pieces[0], squares)
     if formula.op == "prod":
         return [total(term) for term in _logarithms(formula.args[0], squares)]
     if formula.op == "pow":

@@ -38,6 +38,7 @@ ALL_ALIKE = _any_of(r"(?:if|when|whenever|case) (?:\w+ ){0,3}(?:all|every|no|non
 OTHERWISE = _any_of("otherwise|else|elsewhere|if|when|case")
 AT_THE_ESTIMATE = _any_of(r"at|evaluat\w+|substitut\w+|plug\w*|insert\w*|there")
 EVERYWHERE = _any_of(r"everywhere|always|for (?:all|every|any)|throughout|globally")
+FOR_ANY = _any_of(r"for (?:all|every|any) (?:\w+ )?§", _LAST)
 IN_PART = _any_of(
     r"below|above|left|right|small\w*|large\w*|before|after|near|when|if|for|beyond|until|then"
 )

@@ -12,9 +12,9 @@ from derive.checking.links import Finding, Kind, Knowledge, Link
 from derive.checking.marks import Status
 from derive.checking.roots import roots
 from derive.checking.slips import find_slip
-from derive.checking.trials import compare, holds, roughly_equal
+from derive.checking.trials import compare, holds, is_root, roughly_equal
 from derive.judge.verdict import Truth
-from derive.notation.tree import ZERO, Formula, node, walk
+from derive.notation.tree import SIZE, ZERO, Formula, node, walk
 from derive.notation.value import Point
 from derive.steps import Outcome
 
@@ -66,7 +66,7 @@ def equation(link: Link, known: Knowledge) -> Finding:
         return replace(failure, status=Status.CONDITION, note="no_stationary_point")
     if around.unread and Truth.TRUE in truths:
         return Finding(Status.UNCHECKED, "unread_condition")
-    if explicit and not (is_hatted or explicit[1].uses_data or known.free(explicit[1])):
+    if explicit and not is_hatted and _is_a_number(explicit[1], known):
         return replace(failure, status=Status.CONDITION, note="not_the_estimate")
     return failure
 
@@ -144,19 +144,21 @@ def _unless_a_false_identity(link: Link, known: Knowledge) -> Finding:
     return _RIGHT
 
 
+def _is_a_number(value: Formula, known: Knowledge) -> bool:
+    return not (value.uses_data or known.free(value) or SIZE in walk(value))
+
+
 def _is_chosen(link: Link, value: Formula, is_hatted: bool, known: Knowledge) -> bool:
     """As in "at p = 0", or "take mu = x_1"."""
     words = link.chain.words
-    is_simple = not (value.uses_data or known.free(value)) or value.op == "at"
+    is_simple = _is_a_number(value, known) or value.op == "at"
     is_led = words.lead_with(cues.SUPPOSING) or words.lead_with(cues.CHOOSING)
     return is_simple and is_led and not is_hatted
 
 
 def _is_another_root(explicit: tuple[str, Formula], known: Knowledge) -> bool:
-    name, value = explicit
-    moved = [p.moved({name: p.each(value)[0]}) for p in known.trials.at_estimate[:3]]
-    candidates = [*known.equations[-4:], *known.evidence.scores.values()]
-    return any(name in known.free(e) and holds(e, "=", ZERO, moved) for e in candidates)
+    candidates = [*known.equations[-4:], *filter(None, [known.evidence.scores.get(explicit[0])])]
+    return any(is_root(e, *explicit, known.trials.at_estimate[:3]) for e in candidates)
 
 
 def _holds_where_flat(link: Link, known: Knowledge) -> bool:

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from derive.checking import cues
 from derive.checking.document import Document
 from derive.checking.indices import Unknown
 from derive.checking.links import Knowledge
@@ -16,9 +17,14 @@ _MOST_LETTERS = 4
 
 
 def general_truth(
-    document: Document, left: list[Token], relation: str, right: list[Token], known: Knowledge
+    document: Document,
+    left: list[Token],
+    relation: str,
+    right: list[Token],
+    words: cues.Words,
+    known: Knowledge,
 ) -> Truth:
-    """True if it holds whatever the letters are; false only for a rule of logarithms."""
+    """True if it holds whatever the letters are; false only if it is plainly meant to."""
     bound: dict[str, Formula] = {}
     for _ in range(_MOST_LETTERS + 1):
         try:
@@ -52,9 +58,9 @@ def general_truth(
         and any(p.is_call("log") for p in walk(side))
         for side in (first[0].value, second[0].value)
     )
-    return (
-        Truth.FALSE if is_a_rule and relation == "=" and truths == {Truth.FALSE} else Truth.UNKNOWN
-    )
+    is_universal = is_a_rule or (len(bound) == 1 and words.lead_with(cues.FOR_ANY))
+    is_refuted = is_universal and relation == "=" and truths == {Truth.FALSE}
+    return Truth.FALSE if is_refuted else Truth.UNKNOWN
 
 
 def _adopt_letter(document: Document, head: Formula, bound: dict[str, Formula]) -> None:

@@ -88,6 +88,11 @@ class WorkingParser(DifferentialParser):
             return self.peek().text not in (*_SIGNS, ",", "")
         return self.at(*_STARTERS) or super().starts_factor()
 
+    def next_factor(self, previous: Formula) -> Formula:
+        before = self.peek(-1)
+        is_apart = before.kind == "letter" and (self.token.gap > 0 or len(before.text) > 1)
+        return self.factor() if is_apart and self.latex else super().next_factor(previous)
+
     def item_end(self, index: int) -> int:
         end = super().item_end(index)
         while self.token_at(end).text == r"\dots" and self.token_at(end - 1).text in _SIGNS:

@@ -10,7 +10,18 @@ from derive.checking.links import Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.marks import Status
 from derive.checking.trials import compare, holds, meeting
 from derive.judge.verdict import Truth, Verdict
-from derive.notation.tree import INFINITY, ZERO, Formula, call, node, rewrite, walk
+from derive.notation.tree import (
+    INFINITY,
+    ZERO,
+    Formula,
+    call,
+    hat,
+    node,
+    replace,
+    rewrite,
+    sym,
+    walk,
+)
 from derive.notation.value import Point
 
 _NOTHING = (ZERO, node("neg", INFINITY))
@@ -35,12 +46,9 @@ def refuted(link: Link, points: Sequence[Point], note: str, relation: str = "=")
 def with_support(link: Link, known: Knowledge) -> Finding:
     """An identity between sides that both say where they vanish must hold there too."""
     outside = known.trials.outside
-    gates = [_is_gated(side, known) for side in (link.left, link.right)]
-    if (
-        not outside
-        or not any(gates)
-        or not (gates[1] and (gates[0] or kind_of(link.left) is Kind.LIKELIHOOD))
-    ):
+    kind = kind_of(link.left)
+    is_whole = kind is Kind.LIKELIHOOD or (kind is Kind.LOGARITHM and INFINITY in walk(link.right))
+    if not (outside and _is_gated(link.right, known) and (is_whole or _is_gated(link.left, known))):
         return Finding(Status.CORRECT)
     if compare(link.left, "=", link.right, outside).truth is not Truth.FALSE:
         return Finding(Status.CORRECT)
@@ -112,8 +120,9 @@ def _drops_a_constant(
 ) -> bool:
     if link.kind is Kind.LIKELIHOOD:
         left, right = call("log", left), call("log", right)
-    if hats_in(left) or not known.free(right):
+    if not known.free(right):
         return False
+    left, right, points = _without_estimates(left, right, list(points))
     for varying in _varying(link, known, pinned)[:1]:
         pairs = _pairs(points, varying, pinned, known)
         if differ_by_constant(left, right, pairs, "add").truth is Truth.TRUE:
@@ -149,9 +158,7 @@ def up_to_a_constant(link: Link, known: Knowledge) -> Finding:
     operation = "add" if ADDED in constants or (is_logarithm and FACTOR not in constants) else "div"
     plain = (frozenset[str](), link.left, link.right, known.trials.everywhere)
     for pinned, left, right, points in [plain, *substitutions(link, known, True)]:
-        if hats_in(left) or hats_in(right):  # The second half of a pair takes the hats' place.
-            left, right = (_with_estimates_named(side) for side in (left, right))
-            points = [p.moved({f"^{n}": v for n, v in p.estimates.items()}) for p in points]
+        left, right, points = _without_estimates(left, right, points)
         for varying in _varying(link, known, pinned):
             pairs = _pairs(points, varying, pinned, known)
             if (
@@ -164,17 +171,24 @@ def up_to_a_constant(link: Link, known: Knowledge) -> Finding:
                 return Finding(Status.CORRECT, pinned=pinned)
         if is_proportion and link.kind is Kind.SLOPE and _same_sign(left, right, points):
             return Finding(Status.CORRECT, "same_sign", pinned=pinned)
-    if hats_in(link.left) or hats_in(link.right):
-        return Finding(Status.UNCHECKED, "no_value")
-    pairs = paired(known.trials.everywhere, _varying(link, known, frozenset())[0])
-    verdict = differ_by_constant(link.left, link.right, pairs, operation, hasty=False)
+    left, right, points = _without_estimates(*plain[1:])
+    pairs = paired(points, _varying(link, known, frozenset())[0])
+    verdict = differ_by_constant(left, right, pairs, operation, hasty=False)
+    if verdict.truth is Truth.FALSE and (left, right) != (link.left, link.right):
+        return Finding(Status.FALSE, f"not_constant_{operation}")
     if verdict.truth is Truth.FALSE:
         return Finding(Status.FALSE, f"not_constant_{operation}", verdict, tuple(pairs[:3]))
     return refuted(link, known.trials.anywhere, "not_an_identity")
 
 
-def _with_estimates_named(formula: Formula) -> Formula:
-    return rewrite(formula, lambda f: Formula("sym", (), f"^{f.value}") if f.op == "hat" else f)
+def _without_estimates(
+    left: Formula, right: Formula, points: list[Point]
+) -> tuple[Formula, Formula, list[Point]]:
+    """With the hats as ordinary symbols, since the second half of a pair takes their place."""
+    table = {hat(name): sym(f"^{name}") for name in hats_in(left) | hats_in(right)}
+    if table:
+        points = [p.moved({f"^{n}": value for n, value in p.estimates.items()}) for p in points]
+    return replace(left, table), replace(right, table), points
 
 
 def _gated_proportion(link: Link, known: Knowledge, pinned: frozenset[str]) -> Finding:

@@ -158,11 +158,11 @@ def _settles_at(values: list[float], claimed: float) -> bool | None:
     return None
 
 
-def best_place(formula: Formula, known: Knowledge) -> Formula | None:
-    """The estimate, if that is where an `arg max` lies."""
+def lies_at_the_estimate(formula: Formula, known: Knowledge) -> Truth:
+    """Of an `arg max` or an `arg min`."""
     body, *variables = formula.args
     if not is_numeric(body):
-        return None
+        return Truth.UNKNOWN
     names = [variable.value for variable in variables]
     relation = ">=" if formula.value == "max" else "<="
     hats = [Formula("hat", (), name) for name in names]
@@ -175,6 +175,4 @@ def best_place(formula: Formula, known: Knowledge) -> Formula | None:
         for step in (-0.01, 0.01, -0.3, 0.3)
     ]
     allowed = [point for point in near if is_possible(known.model, point)]
-    if compare(at_best, relation, body, allowed).truth is not Truth.TRUE:
-        return None
-    return hats[0] if len(hats) == 1 else Formula("matrix", tuple(hats), 1)
+    return compare(at_best, relation, body, allowed).truth

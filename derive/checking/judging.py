@@ -7,12 +7,14 @@ from derive.checking.calculus import hats_in, logarithm
 from derive.checking.document import Reading
 from derive.checking.equations import equation, iteration
 from derive.checking.identities import identity, refuted, under, up_to_a_constant, with_support
-from derive.checking.inequalities import best_place, inequality, limit
+from derive.checking.inequalities import inequality, lies_at_the_estimate, limit
 from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.marks import Status
+from derive.checking.matrices import matrix
 from derive.checking.surroundings import is_numeric
 from derive.checking.trials import holds, meeting
-from derive.notation.tree import INFINITY, ZERO, walk
+from derive.judge.verdict import Truth
+from derive.notation.tree import INFINITY, ZERO, hat, walk
 
 _UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
 
@@ -28,6 +30,9 @@ def judged(link: Link, known: Knowledge) -> Finding:
     if left.op == "limit":
         body, variable, target = left.args
         return limit(link.between(body, right), [(variable, target, left.value)], known)
+    is_the_estimate = left.op == "hat" and relation == "=" and right.op == "best"
+    if is_the_estimate and lies_at_the_estimate(right, known) is Truth.FALSE:
+        return Finding(Status.FALSE, "not_the_best")
     if not is_numeric(link.residual):
         return _UNCHECKED
     if relation in INEQUALITIES:
@@ -63,14 +68,19 @@ def _unless_a_special_case(link: Link, finding: Finding, known: Knowledge) -> Fi
     for points in filter(None, options):
         at_estimate = [point.moved(point.estimates) for point in points if finding.is_equation]
         if holds(link.left, relation, link.right, at_estimate or points):
+            if link.right.uses_data:  # Too many wrong formulas are right on such a sample.
+                return Finding(Status.UNCHECKED, "special_case")
             return Finding(Status.CORRECT, covers=frozenset())
     return Finding(Status.UNCHECKED, "special_case") if groups and not any(options) else finding
 
 
 def with_places(reading: Reading, known: Knowledge) -> Reading:
     """An `arg max` that lies at the estimate is the estimate."""
-    place = best_place(reading.value, known) if reading.value.op == "best" else None
-    return replace(reading, value=place) if place else reading
+    value = reading.value
+    if value.op != "best" or lies_at_the_estimate(value, known) is not Truth.TRUE:
+        return reading
+    hats = [hat(variable.value) for variable in value.args[1:]]
+    return replace(reading, value=matrix([[h] for h in hats]) if hats[1:] else hats[0])
 
 
 def entries(link: Link) -> list[Link]:

@@ -97,7 +97,7 @@ class Marker:
             if (defines[0] and not position) or (defines[1] and position == last):
                 self._definition(statement, chain)
             elif refusal := left.refusal or right.refusal:
-                self._unread(statement, position, refusal)
+                self._unread(statement, chain, refusal)
                 equals = []
             else:
                 link, finding = self._best_reading(statement, chain)
@@ -122,11 +122,12 @@ class Marker:
             signatures = self.glossary.signatures
             signatures[1:] = [*(s for s in signatures[1:] if s != signature), signature]
 
-    def _unread(self, statement: Statement, position: int, refusal: DeriveError) -> None:
+    def _unread(self, statement: Statement, chain: Chain, refusal: DeriveError) -> None:
+        position = chain.position
         left, right = (side.tokens for side in statement.sides[position : position + 2])
         place, truth = statement.places[position], Truth.UNKNOWN
         if isinstance(refusal, Unknown) and (relation := statement.relations[position]) in _GENERAL:
-            truth = general_truth(self.document, left, relation, right, self.known)
+            truth = general_truth(self.document, left, relation, right, chain.words, self.known)
         if truth is Truth.TRUE:
             self.ledger.add(place, Status.CORRECT)
         elif truth is Truth.FALSE:

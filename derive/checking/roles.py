@@ -28,7 +28,8 @@ def in_another_role(
         glossary.roles[key] = LIKELIHOOD if role == LOG_LIKELIHOOD else LOG_LIKELIHOOD
         other = replace(link, first=document.resolved(written, {}))
         chain.start_with(other.first)
-        if (finding := judged(other, known)).stands:
+        finding = judged(other, known)
+        if finding.stands or chain.words.subject in ("likelihood", "log_likelihood"):
             return other, replace(finding, note=finding.note or "other_role")
         glossary.roles[key] = role
         chain.start_with(link.first)

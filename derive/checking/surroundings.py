@@ -40,6 +40,7 @@ def surroundings_of(document: Document, k: int) -> Surroundings:
                 unread = unread or (
                     document.words[at].lead_with(cues.SUPPOSING)
                     and not _is_an_index(document, clause)
+                    and clause.relations != ["in"]
                 )
         groups += [tuple(group[:count]) for count in dict.fromkeys((len(group), 1)) if group]
     for at in range(k - 1, max(k - _REACH, -1), -1):  # "Take mu = x_1" outlasts its sentence.

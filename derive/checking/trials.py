@@ -8,7 +8,7 @@ from functools import cached_property
 from derive.checking.evidence import Evidence, Sample, is_possible
 from derive.checking.glossary import MULTIPLIER
 from derive.judge.verdict import Truth, Verdict, judge
-from derive.notation.tree import Formula, node, num, rel, sym, walk
+from derive.notation.tree import ZERO, Formula, node, num, rel, sym, walk
 from derive.notation.tree import replace as swapped
 from derive.notation.value import Definition, Point
 from derive.stages.properties.statistics import in_data_alone
@@ -105,6 +105,13 @@ def compare(
 
 def holds(left: Formula, relation: str, right: Formula, points: Iterable[Point]) -> bool:
     return compare(left, relation, right, points).truth is Truth.TRUE
+
+
+def is_root(formula: Formula, name: str, value: Formula, points: Sequence[Point]) -> bool:
+    """The formula vanishes with this value for the symbol, and not with just any."""
+    moved = [point.moved({name: point.each(value)[0]}) for point in points]
+    beside = [point.moved({name: point.values[name] * 1.1 + 0.01}) for point in moved]
+    return holds(formula, "=", ZERO, moved) and not holds(formula, "=", ZERO, beside)
 
 
 def roughly_equal(left: Formula, right: Formula, points: Sequence[Point]) -> bool:
