@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.checking.calculus import hats_in, without_hats
-from derive.checking.constants import differ_by_constant, paired
-from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link
-from derive.checking.roots import roots
-from derive.checking.trials import holds, is_root
+from derive.checking.formulas.calculus import hats_in, without_hats
+from derive.checking.rules.constants import differ_by_constant, paired
+from derive.checking.rules.links import INEQUALITIES, Finding, Kind, Knowledge, Link
+from derive.checking.rules.roots import roots
+from derive.checking.rules.trials import holds, is_root
 from derive.judge.verdict import Truth
 from derive.notation.tree import ZERO, Formula, call, node, sym
 from derive.notation.value import Point

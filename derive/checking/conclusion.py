@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from derive.checking import cues
-from derive.checking.calculus import hats_in
-from derive.checking.glossary import MULTIPLIER, Glossary, key_of
-from derive.checking.identities import refuted
-from derive.checking.links import Chain, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.formulas.calculus import hats_in
+from derive.checking.formulas.glossary import MULTIPLIER, Glossary, key_of
 from derive.checking.marks import Status
+from derive.checking.rules.identities import refuted
+from derive.checking.rules.links import Chain, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.rules.trials import holds
 from derive.checking.surroundings import is_numeric
-from derive.checking.trials import holds
+from derive.checking.text import cues
 from derive.judge.verdict import magnitude
 from derive.notation.tree import INFINITY, ZERO, Formula, node, sym, walk
 from derive.steps import Outcome

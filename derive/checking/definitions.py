@@ -1,12 +1,18 @@
 """The names that a writer introduces: abbreviations, functions and new parameters."""
 
-from derive.checking import cues
-from derive.checking.calculus import free_names, hats_in, is_elementary, solved_for, without_hats
-from derive.checking.clauses import Clause
 from derive.checking.document import Document
-from derive.checking.glossary import MULTIPLIER, key_of
-from derive.checking.indices import NeedsIndex, Unknown, unless_refused
-from derive.checking.symbols import SymbolParser
+from derive.checking.formulas.calculus import (
+    free_names,
+    hats_in,
+    is_elementary,
+    solved_for,
+    without_hats,
+)
+from derive.checking.formulas.glossary import MULTIPLIER, key_of
+from derive.checking.formulas.indices import NeedsIndex, Unknown, unless_refused
+from derive.checking.formulas.symbols import SymbolParser
+from derive.checking.text import cues
+from derive.checking.text.clauses import Clause
 from derive.notation.names import parts
 from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, named, node, obs, sym, walk
 

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from derive.checking import cues
-from derive.checking.calculus import free_names
-from derive.checking.clauses import Clause, clauses_of
-from derive.checking.glossary import MULTIPLIER, Glossary, check_size, key_of
-from derive.checking.grammar import WorkingParser
-from derive.checking.indices import NeedsIndex, Unknown, unless_refused
-from derive.checking.macros import expand_macros
-from derive.checking.meaning import Resolver
-from derive.checking.passages import passages_of
-from derive.checking.signs import set_of
-from derive.checking.source import Token, text_of, tokens_of
-from derive.checking.spelling import is_known_word, respelled, spells_product
+from derive.checking.formulas.calculus import free_names
+from derive.checking.formulas.glossary import MULTIPLIER, Glossary, check_size, key_of
+from derive.checking.formulas.grammar import WorkingParser
+from derive.checking.formulas.indices import NeedsIndex, Unknown, unless_refused
+from derive.checking.formulas.meaning import Resolver
+from derive.checking.formulas.spelling import is_known_word, respelled, spells_product
+from derive.checking.text import cues
+from derive.checking.text.clauses import Clause, clauses_of
+from derive.checking.text.macros import expand_macros
+from derive.checking.text.passages import passages_of
+from derive.checking.text.signs import set_of
+from derive.checking.text.source import Token, text_of, tokens_of
 from derive.errors import DeriveError, OutOfTime
 from derive.model.model import Model
 from derive.notation.names import LETTERS

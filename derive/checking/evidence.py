@@ -9,7 +9,7 @@ from random import Random
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.normal import subtract
 from derive.algebra.region import draw_values
-from derive.checking.roots import roots
+from derive.checking.rules.roots import roots
 from derive.deadline import check_time
 from derive.errors import DeriveError, OutOfTime
 from derive.judge.samples import draw_point

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from derive.algebra.layout import written
 from derive.algebra.normal import normal
-from derive.checking.calculus import hats_in, is_elementary, spelled_out, with_hats
-from derive.checking.constants import change
-from derive.checking.glossary import MULTIPLIER
-from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.formulas.calculus import hats_in, is_elementary, spelled_out, with_hats
+from derive.checking.formulas.glossary import MULTIPLIER
 from derive.checking.marks import Counterexample, Mark
-from derive.checking.slips import Slip, find_slip
-from derive.checking.trials import holds, roughly_equal
+from derive.checking.rules.constants import change
+from derive.checking.rules.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.rules.slips import Slip, find_slip
+from derive.checking.rules.trials import holds, roughly_equal
 from derive.notation.tree import ZERO, Formula, equal, hat, rel
 from derive.stages.properties.statistics import with_roots
 

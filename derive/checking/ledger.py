@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from derive.checking import cues
 from derive.checking.carrying import Beliefs
 from derive.checking.conclusion import Progress
 from derive.checking.document import Document
 from derive.checking.feedback import explained
-from derive.checking.judging import entries, judged
-from derive.checking.links import INEQUALITIES, Finding, Knowledge, Link
 from derive.checking.marks import Mark, Marking, Status
 from derive.checking.own_data import as_figures
+from derive.checking.rules.judging import entries, judged
+from derive.checking.rules.links import INEQUALITIES, Finding, Knowledge, Link
 from derive.checking.statements import Place
 from derive.checking.surroundings import is_numeric
+from derive.checking.text import cues
 from derive.notation.tree import Formula
 
 MOST_EXPLAINED = 20

@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from functools import cache, partial
 
-from derive.checking.calculus import hats_in
 from derive.checking.definitions import Definer
 from derive.checking.document import Document, Reading
 from derive.checking.evidence import Evidence
-from derive.checking.generalities import general_truth
-from derive.checking.glossary import key_of
-from derive.checking.indices import NeedsIndex, Unknown
-from derive.checking.inequalities import implication
-from derive.checking.judging import judged, with_places
+from derive.checking.formulas.calculus import hats_in
+from derive.checking.formulas.glossary import key_of
+from derive.checking.formulas.indices import NeedsIndex, Unknown
 from derive.checking.ledger import Ledger
-from derive.checking.links import INEQUALITIES, Chain, Finding, Knowledge, Link
 from derive.checking.marks import Marking, Status
-from derive.checking.roles import attempted, in_another_role
+from derive.checking.rules.generalities import general_truth
+from derive.checking.rules.inequalities import implication
+from derive.checking.rules.judging import judged, with_places
+from derive.checking.rules.links import INEQUALITIES, Chain, Finding, Knowledge, Link
+from derive.checking.rules.roles import attempted, in_another_role
+from derive.checking.rules.trials import Trials
 from derive.checking.statements import Side, Statement, places_of, statement_of, subjects
 from derive.checking.surroundings import is_numeric, surroundings_of
-from derive.checking.trials import Trials
 from derive.deadline import check_time
 from derive.errors import DeriveError, message
 from derive.judge.verdict import Truth

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from derive.checking import cues
-from derive.checking.calculus import hats_in, logarithm, slope, with_hats
-from derive.checking.clauses import Clause
 from derive.checking.document import Document, Reading
-from derive.checking.glossary import key_of
-from derive.checking.indices import NeedsIndex, Unknown
-from derive.checking.links import INEQUALITIES, Kind, kind_of
-from derive.checking.signs import CLOSING, OPENING, RELATIONS
-from derive.checking.source import Token, text_of
+from derive.checking.formulas.calculus import hats_in, logarithm, slope, with_hats
+from derive.checking.formulas.glossary import key_of
+from derive.checking.formulas.indices import NeedsIndex, Unknown
+from derive.checking.rules.links import INEQUALITIES, Kind, kind_of
 from derive.checking.surroundings import condition_of, is_numeric
+from derive.checking.text import cues
+from derive.checking.text.clauses import Clause
+from derive.checking.text.signs import CLOSING, OPENING, RELATIONS
+from derive.checking.text.source import Token, text_of
 from derive.errors import DeriveError, OutOfTime
 from derive.notation.tree import ZERO, Formula, hat, node, walk
 

@@ -1,10 +1,10 @@
 """The conditions that stand next to a statement: `for theta < m`, `as sigma -> 0`."""
 
-from derive.checking import cues
-from derive.checking.clauses import Clause
 from derive.checking.document import Document
-from derive.checking.indices import unless_refused
-from derive.checking.links import INEQUALITIES, Kind, Surroundings, kind_of
+from derive.checking.formulas.indices import unless_refused
+from derive.checking.rules.links import INEQUALITIES, Kind, Surroundings, kind_of
+from derive.checking.text import cues
+from derive.checking.text.clauses import Clause
 from derive.notation.tree import Formula, walk
 
 _REACH = 5

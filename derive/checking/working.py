@@ -3,12 +3,12 @@
 import math
 from dataclasses import replace
 
-from derive.checking import cues
 from derive.checking.document import Document
 from derive.checking.evidence import Evidence
 from derive.checking.marking import Marker
 from derive.checking.marks import Marking, Status, Verdict
 from derive.checking.own_data import as_figures, of_one_observation, with_figures
+from derive.checking.text import cues
 
 
 def mark_working(text: str, format: str, evidence: Evidence) -> Marking:

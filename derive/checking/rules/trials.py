@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from derive.checking.evidence import Evidence, Sample, is_possible
-from derive.checking.glossary import MULTIPLIER
+from derive.checking.formulas.glossary import MULTIPLIER
 from derive.judge.verdict import Truth, Verdict, judge
 from derive.notation.tree import ZERO, Formula, node, num, rel, sym, walk
 from derive.notation.tree import replace as swapped

@@ -1,7 +1,7 @@
 """Reading derivatives that are written with d or a curly d."""
 
-from derive.checking.calculus import HIGHEST_ORDER
-from derive.checking.symbols import SymbolParser
+from derive.checking.formulas.calculus import HIGHEST_ORDER
+from derive.checking.formulas.symbols import SymbolParser
 from derive.errors import DeriveError
 from derive.notation.tree import TWO, Formula, node, num
 

@@ -19,9 +19,9 @@ Names are left as they are written; `meaning.py` says what they stand for. Besid
 | det      |                         | matrix                       |                       |
 """
 
-from derive.checking.differentials import DifferentialParser
-from derive.checking.dots import DOTS, MINUS_DOTS, over, terms_without_dots, without_dots
-from derive.checking.matrices import matrix
+from derive.checking.formulas.differentials import DifferentialParser
+from derive.checking.formulas.dots import DOTS, MINUS_DOTS, over, terms_without_dots, without_dots
+from derive.checking.formulas.matrices import matrix
 from derive.errors import DeriveError
 from derive.notation.reading.operators import product_of
 from derive.notation.reading.primaries import BRACKETS

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from derive.checking.clauses import Clause
+from derive.checking.text.clauses import Clause
 
 
 def _any_of(words: str, ending: str = r"\b") -> re.Pattern[str]:

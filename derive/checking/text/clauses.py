@@ -5,11 +5,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from derive.checking import signs
-from derive.checking.layout import is_space, trimmed, without_label, without_layout
-from derive.checking.passages import DISPLAY, INLINE, PROSE, Passage, delimited
-from derive.checking.signs import ARROWS, GAPS, MINUS, OPERATORS, RELATIONS, ROW_BREAKS, THIN_SPACES
-from derive.checking.source import Token, brace_partners, next_visible, text_of
+from derive.checking.text import signs
+from derive.checking.text.layout import is_space, trimmed, without_label, without_layout
+from derive.checking.text.passages import DISPLAY, INLINE, PROSE, Passage, delimited
+from derive.checking.text.signs import (
+    ARROWS,
+    GAPS,
+    MINUS,
+    OPERATORS,
+    RELATIONS,
+    ROW_BREAKS,
+    THIN_SPACES,
+)
+from derive.checking.text.source import Token, brace_partners, next_visible, text_of
 from derive.deadline import check_time
 from derive.errors import DeriveError
 
@@ -246,6 +254,8 @@ class _Cutter:
         main = self.main
         if not main or not self.display or not main.display or self.arrow:
             return False
+        if not self.is_new_row and any(map(str.isalpha, "".join(self.prose))):
+            return False  # It belongs to the words beside the row: "divide by -n".
         first, indented = clause.sides[0][0].text, clause.indent > main.indent
         if not main.sides[-1] or main.sides[-1][-1].text in OPERATORS:
             return True

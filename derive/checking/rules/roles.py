@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from derive.checking import cues
-from derive.checking.calculus import hats_in, is_elementary, logarithm
 from derive.checking.document import Document
-from derive.checking.glossary import LIKELIHOOD, LOG_LIKELIHOOD, key_of
-from derive.checking.judging import judged
-from derive.checking.links import Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.formulas.calculus import hats_in, is_elementary, logarithm
+from derive.checking.formulas.glossary import LIKELIHOOD, LOG_LIKELIHOOD, key_of
 from derive.checking.marks import Status
-from derive.checking.slips import find_slip
+from derive.checking.rules.judging import judged
+from derive.checking.rules.links import Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.rules.slips import find_slip
+from derive.checking.rules.trials import holds, roughly_equal
 from derive.checking.surroundings import is_numeric
-from derive.checking.trials import holds, roughly_equal
+from derive.checking.text import cues
 from derive.notation.tree import ZERO, Formula, call, node, sym
 
 

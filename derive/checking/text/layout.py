@@ -3,8 +3,8 @@
 import re
 from itertools import count, takewhile
 
-from derive.checking.signs import ARROWS, GAPS, RELATIONS, ROW_BREAKS, THIN_SPACES
-from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
+from derive.checking.text.signs import ARROWS, GAPS, RELATIONS, ROW_BREAKS, THIN_SPACES
+from derive.checking.text.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
 
 _LAYOUT = re.compile(r"\\(?:begin|end)\{(?!\w*cases|\w*matrix)(\w+)\*?\}")
 _LAYOUT_WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray")

@@ -4,14 +4,14 @@ import math
 
 import mpmath
 
-from derive.checking import cues
-from derive.checking.calculus import hats_in, solved_for
 from derive.checking.evidence import is_possible
-from derive.checking.identities import refuted, substitutions, under
-from derive.checking.links import Finding, Kind, Knowledge, Link
+from derive.checking.formulas.calculus import hats_in, solved_for
 from derive.checking.marks import Status
+from derive.checking.rules.identities import refuted, substitutions, under
+from derive.checking.rules.links import Finding, Kind, Knowledge, Link
+from derive.checking.rules.trials import compare, holds
 from derive.checking.surroundings import is_numeric
-from derive.checking.trials import compare, holds
+from derive.checking.text import cues
 from derive.judge.verdict import Truth, Verdict
 from derive.notation.arithmetic import DIGITS, PRECISE
 from derive.notation.tree import Formula, sym

@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.checking import cues
-from derive.checking.calculus import hats_in
 from derive.checking.evidence import is_possible
-from derive.checking.identities import refuted, under
-from derive.checking.links import Finding, Kind, Knowledge, Link
+from derive.checking.formulas.calculus import hats_in
 from derive.checking.marks import Status
-from derive.checking.roots import roots
-from derive.checking.slips import find_slip
-from derive.checking.trials import compare, holds, is_root, roughly_equal
+from derive.checking.rules.identities import refuted, under
+from derive.checking.rules.links import Finding, Kind, Knowledge, Link
+from derive.checking.rules.roots import roots
+from derive.checking.rules.slips import find_slip
+from derive.checking.rules.trials import compare, holds, is_root, roughly_equal
+from derive.checking.text import cues
 from derive.judge.verdict import Truth
 from derive.notation.tree import SIZE, ZERO, Formula, node, walk
 from derive.notation.value import Point

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from derive.algebra.derivative import derivative
 from derive.algebra.normal import normal
-from derive.checking.calculus import HIGHEST_ORDER
-from derive.checking.dots import without_dots
-from derive.checking.glossary import Glossary
+from derive.checking.formulas.calculus import HIGHEST_ORDER
+from derive.checking.formulas.dots import without_dots
+from derive.checking.formulas.glossary import Glossary
 from derive.errors import DeriveError
 from derive.notation.reading.parser import Parser
 from derive.notation.reading.primaries import BRACKETS

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from derive.checking.signs import ARROWS, CLOSING, OPENING, OPERATORS, RELATIONS, TEXT, set_of
-from derive.checking.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
+from derive.checking.text.signs import ARROWS, CLOSING, OPENING, OPERATORS, RELATIONS, TEXT, set_of
+from derive.checking.text.source import PARAGRAPH, Token, brace_partners, next_visible, text_of
 from derive.notation.names import LETTERS
 
 PROSE, INLINE, DISPLAY, UNCLOSED, INCLUDED = "prose", "inline", "display", "unclosed", "included"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from derive.checking.calculus import (
+from derive.checking.formulas.calculus import (
     free_names,
     given,
     hats_in,
@@ -14,11 +14,11 @@ from derive.checking.calculus import (
     with_hats,
     without_hats,
 )
-from derive.checking.glossary import DENSITY, LIKELIHOOD, LOG_LIKELIHOOD, Glossary, key_of
-from derive.checking.indices import IndexResolver, Unknown
-from derive.checking.matrices import worked_out
-from derive.checking.signs import set_of
-from derive.checking.symbols import SymbolParser
+from derive.checking.formulas.glossary import DENSITY, LIKELIHOOD, LOG_LIKELIHOOD, Glossary, key_of
+from derive.checking.formulas.indices import IndexResolver, Unknown
+from derive.checking.formulas.matrices import worked_out
+from derive.checking.formulas.symbols import SymbolParser
+from derive.checking.text.signs import set_of
 from derive.deadline import check_time
 from derive.errors import DeriveError
 from derive.notation.names import parts

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from itertools import combinations, pairwise, product
 
 from derive.algebra.normal import factors, mul, normal, total
-from derive.checking.calculus import spelled_out
-from derive.checking.trials import compare
+from derive.checking.formulas.calculus import spelled_out
+from derive.checking.rules.trials import compare
 from derive.deadline import check_time
 from derive.judge.verdict import Truth, Verdict
 from derive.notation.tree import TWO, ZERO, E, Formula, call, hat, node

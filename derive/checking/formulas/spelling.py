@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
-from derive.checking.source import Token, text_of
+from derive.checking.text.source import Token, text_of
 from derive.notation.names import LETTERS
 from derive.notation.reading import vocabulary
 

@@ -2,13 +2,13 @@
 
 from random import Random
 
-from derive.checking import cues
 from derive.checking.document import Document
-from derive.checking.indices import Unknown
-from derive.checking.links import Knowledge
-from derive.checking.source import Token
+from derive.checking.formulas.indices import Unknown
+from derive.checking.rules.links import Knowledge
+from derive.checking.rules.trials import compare
 from derive.checking.surroundings import is_numeric
-from derive.checking.trials import compare
+from derive.checking.text import cues
+from derive.checking.text.source import Token
 from derive.errors import DeriveError, OutOfTime
 from derive.judge.verdict import Truth
 from derive.notation.tree import Formula, sym, walk

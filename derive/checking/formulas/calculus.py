@@ -9,7 +9,7 @@ from derive.algebra.expansion import isolate
 from derive.algebra.facts import Facts
 from derive.algebra.inversion import invert
 from derive.algebra.normal import depends, mul, normal, subtract
-from derive.checking.matrices import determinant
+from derive.checking.formulas.matrices import determinant
 from derive.errors import DeriveError
 from derive.notation.tree import (
     TWO,
@@ -161,7 +161,10 @@ def _one_slope(
         return _partial(body, variable.value)
     if len(coordinates) != len(names):
         raise DeriveError("checking.variable")
-    jacobian = [[derivative(normal(c), sym(name)) for name in names] for c in coordinates]
+    try:
+        jacobian = [[derivative(normal(c), sym(name)) for name in names] for c in coordinates]
+    except NotDifferentiable:
+        raise DeriveError("checking.variable") from None
     gradient = [_partial(body, name) for name in names]
     top = [gradient if c == variable else row for c, row in zip(coordinates, jacobian, strict=True)]
     if len(names) == 1:

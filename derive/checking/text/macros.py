@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from derive.checking.source import Token, scan
+from derive.checking.text.source import Token, scan
 from derive.deadline import check_time
 from derive.errors import DeriveError
 

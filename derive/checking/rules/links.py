@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from derive.checking.calculus import free_names, hats_in, order_of, without_hats
-from derive.checking.cues import Words
 from derive.checking.document import Reading
 from derive.checking.evidence import Evidence
+from derive.checking.formulas.calculus import free_names, hats_in, order_of, without_hats
 from derive.checking.marks import Status
-from derive.checking.trials import Trials
+from derive.checking.rules.trials import Trials
+from derive.checking.text.cues import Words
 from derive.judge.verdict import Verdict
 from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, node, walk
 from derive.notation.value import Point

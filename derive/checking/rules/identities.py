@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from derive.checking import cues
-from derive.checking.calculus import given, hats_in
-from derive.checking.constants import differ_by_constant, is_dropped, is_positive_multiple, paired
 from derive.checking.document import ADDED, FACTOR
-from derive.checking.links import Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.formulas.calculus import given, hats_in
 from derive.checking.marks import Status
-from derive.checking.trials import compare, holds, meeting
+from derive.checking.rules.constants import (
+    differ_by_constant,
+    is_dropped,
+    is_positive_multiple,
+    paired,
+)
+from derive.checking.rules.links import Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.rules.trials import compare, holds, meeting
+from derive.checking.text import cues
 from derive.judge.verdict import Truth, Verdict
 from derive.notation.tree import (
     INFINITY,

@@ -2,17 +2,23 @@
 
 from dataclasses import replace
 
-from derive.checking import cues
-from derive.checking.calculus import hats_in, logarithm
 from derive.checking.document import Reading
-from derive.checking.equations import equation, iteration
-from derive.checking.identities import identity, refuted, under, up_to_a_constant, with_support
-from derive.checking.inequalities import inequality, lies_at_the_estimate, limit
-from derive.checking.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.formulas.calculus import hats_in, logarithm
+from derive.checking.formulas.matrices import matrix
 from derive.checking.marks import Status
-from derive.checking.matrices import matrix
+from derive.checking.rules.equations import equation, iteration
+from derive.checking.rules.identities import (
+    identity,
+    refuted,
+    under,
+    up_to_a_constant,
+    with_support,
+)
+from derive.checking.rules.inequalities import inequality, lies_at_the_estimate, limit
+from derive.checking.rules.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
+from derive.checking.rules.trials import holds, meeting
 from derive.checking.surroundings import is_numeric
-from derive.checking.trials import holds, meeting
+from derive.checking.text import cues
 from derive.judge.verdict import Truth
 from derive.notation.tree import INFINITY, ZERO, hat, walk
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from derive.checking.calculus import with_hats
-from derive.checking.glossary import Glossary
-from derive.checking.matrices import worked_out
+from derive.checking.formulas.calculus import with_hats
+from derive.checking.formulas.glossary import Glossary
+from derive.checking.formulas.matrices import worked_out
 from derive.errors import DeriveError, OutOfTime
 from derive.notation.reading.operators import product_of
 from derive.notation.tree import (
