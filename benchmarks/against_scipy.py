@@ -47,5 +47,5 @@ def growth(name: str) -> None:
 
 if __name__ == "__main__":
     against_scipy()
-    for name in ("normal", "gamma", "weibull"):
+    for name in ("normal", "gamma", "weibull", "laplace"):
         growth(name)

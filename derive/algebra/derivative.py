@@ -69,6 +69,7 @@ _OF_ONE_ARGUMENT: dict[str, Callable[[Formula], Formula]] = {
     "atanh": lambda x: divide(ONE, subtract(ONE, _square(x))),
 }
 _LOGARITHMIC: dict[str, Callable[[Formula], Formula]] = {
+    "abs": lambda x: power(x, MINUS_ONE),
     "cosh": lambda x: function("tanh", x),
     "sinh": lambda x: function("coth", x),
 }

@@ -223,6 +223,11 @@ class Evaluation:
                 ranks = [1]
             case "largest":
                 ranks = [size]
+            case "median" if self.sample.counts is None and size > _BLOCK and not body.names:
+                # One partition gives both middle values, and copies a long column only once.
+                halves = np.partition(self.each(body), size // 2)
+                middle = (halves[: (size + 1) // 2].max() + halves[size // 2]) / 2
+                return self.precise.exact(middle) if self.precise else middle
             case "median":
                 ranks = list(dict.fromkeys(((size + 1) // 2, size // 2 + 1)))
             case _:

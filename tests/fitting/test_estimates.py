@@ -110,13 +110,21 @@ def test_rival_maxima_are_reported():
     assert fit.intervals()["theta"] == pytest.approx((inside[0], inside[-1]), abs=2e-3)
 
 
-def test_a_search_is_labelled_and_not_misled_by_rounding():
+def test_a_search_is_not_misled_by_rounding():
     x = [1, 2, 2.5, 3, 3.2, 4, 7, 12, 2.2]
     fit = mle(GEV).fit(x)
     shape, place, scale = stats.genextreme.fit(x)
     assert list(fit.estimates.values()) == pytest.approx([place, scale, -shape], rel=1e-3)
-    assert mle(GEV).outcome == "unsolved"
-    assert fit.method == "search"
+
+
+def test_an_unsolved_problem_is_fitted_and_labelled():
+    x = [1, 2, 2, 3, 5]
+    result = mle(r"f(x;N) = \binom{N}{x} 2^{-N}, x = 0, 1, \dots, N")
+    fit = result.fit(x)
+    assert (result.outcome, fit.method) == ("unsolved", "search")
+    assert fit.estimates["N"] == max(
+        range(5, 60), key=lambda N: stats.binom.logpmf(x, N, 0.5).sum()
+    )
     assert "numerical only" in " ".join(fit.to_text().split())
 
 
@@ -236,3 +244,9 @@ def test_a_statistic_that_underflows_is_not_shown_as_zero():
     shown = [f for step in fit.steps if step.stage == "data" for f in step.formulas]
     assert shown
     assert all(formula.args[-1].value != 0 for formula in shown)
+
+
+@pytest.mark.parametrize("size", [40_000, 40_001])
+def test_the_median_of_a_long_sample(size):
+    data = np.random.default_rng(size).laplace(3, 2, size)
+    assert derive.mle("laplace").fit(data).estimates["mu"] == np.median(data)
