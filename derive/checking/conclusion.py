@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from derive.checking.formulas.calculus import hats_in
+from derive.algebra.normal import normal, power
+from derive.checking.formulas.calculus import hats_in, is_elementary, solved_for, without_hats
 from derive.checking.formulas.glossary import MULTIPLIER, Glossary, key_of
 from derive.checking.marks import Status
 from derive.checking.rules.identities import refuted
@@ -13,7 +14,7 @@ from derive.checking.rules.trials import holds
 from derive.checking.surroundings import is_numeric
 from derive.checking.text import cues
 from derive.judge.verdict import magnitude
-from derive.notation.tree import INFINITY, ZERO, Formula, node, sym, walk
+from derive.notation.tree import INFINITY, MINUS_ONE, ZERO, Formula, hat, node, sym, walk
 from derive.steps import Outcome
 
 _LEAST_PIVOT = 1e-6
@@ -26,22 +27,24 @@ class Progress:
         """For a parameter and those that its formula needs, the samples on which it is right."""
         self.ends: set[tuple[str, int]] = set()
         """The ends of the intervals of maximisers that it has named."""
+        self.every = frozenset(range(len(known.trials.samples)))
+        self.through: dict[str, Formula] = {}
+        """The value of a parameter of which it has estimated only some function so far."""
         self.has_combination = False
         self.is_unbounded = False
 
     def note(self, link: Link, finding: Finding, equals: Sequence[Formula]) -> None:
         """Take in a true link. `equals` are the earlier sides that its right side is equal to."""
         known = self.known
-        every = frozenset(range(len(known.trials.samples)))
+        has_branches = any(part.op == "pm" for part in walk(link.right))
         for side in equals:
-            explicit = known.explicit(side, link.right)
-            if explicit and all(part.op != "pm" for part in walk(link.right)):
+            explicit = known.explicit(side, link.right) or self._indirect(side, link)
+            if explicit and not has_branches and MULTIPLIER not in explicit[1].names:
                 name, value = explicit
-                if MULTIPLIER not in value.names:
-                    known.solved.setdefault(name, value)
-                    key = (name, frozenset(known.free(value)))
-                    covers = every if finding.covers is None else finding.covers
-                    self.results[key] = self.results.get(key, frozenset()) | covers
+                known.solved.setdefault(name, value)
+                key = (name, frozenset(known.free(value)))
+                covers = self.every if finding.covers is None else finding.covers
+                self.results[key] = self.results.get(key, frozenset()) | covers
             for a, b in ((side, link.right), (link.right, side)):
                 if known.involved(a) and not a.uses_data and b.uses_data and not known.involved(b):
                     self.has_combination = True
@@ -59,6 +62,27 @@ class Progress:
         if link.right == INFINITY and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM):
             self.is_unbounded = True
 
+    def _indirect(self, side: Formula, link: Link) -> tuple[str, Formula] | None:
+        """An estimator that is given by its reciprocal, or through another parameter's."""
+        known, written = self.known, link.first.written
+        names = known.involved(side)
+        if len(names) != 1 or side.uses_data or kind_of(side) is not Kind.PLAIN:
+            return None
+        if side == hat(names[0]) and names[0] in self.through:
+            return names[0], self.through[names[0]]
+        if names[0] in known.involved(link.right) or not is_elementary(link.right):
+            return None
+        value = solved_for(
+            names[0], without_hats(side), without_hats(link.right), known.model.facts
+        )
+        if not value:
+            return None
+        self.through[names[0]] = value
+        is_reciprocal = written.op in ("div", "pow") and normal(side) == power(
+            hat(names[0]), MINUS_ONE
+        )
+        return (names[0], value) if is_reciprocal else None
+
     def note_candidate(self, name: Formula, chain: Chain) -> None:
         """A new name such as theta_0, or any with a hat, may be given to the estimator."""
         known, value = self.known, chain.head
@@ -69,7 +93,7 @@ class Progress:
         ):
             is_named = stem == parameter or (is_estimator and len(known.model.parameters) == 1)
             if is_named and holds(sym(parameter), "=", value, known.trials.at_estimate):
-                self.results[parameter, frozenset()] = frozenset(range(len(known.trials.samples)))
+                self.results[parameter, frozenset()] = self.every
 
     def interval(self, link: Link, is_two_sided: bool) -> Finding | None:
         """A bound on a parameter that has a whole interval of maximisers."""

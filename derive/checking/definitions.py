@@ -5,6 +5,7 @@ from derive.checking.formulas.calculus import (
     free_names,
     hats_in,
     is_elementary,
+    on_branch,
     solved_for,
     without_hats,
 )
@@ -20,6 +21,7 @@ _EQUALS = ("=", ":=")
 _LONGEST_NAME = 40
 """In tokens, with its arguments."""
 _DEEPEST_LOOK = 8
+_BOTH_ROOTS = {"pm": "+-", "1,2": "12"}
 
 
 class Definer:
@@ -107,6 +109,12 @@ class Definer:
                 operator = "sum" if statistic == "count" else statistic
                 glossary.define(name.value, node(operator, obs(column)))
 
+    def root_of(self, k: int) -> Formula | None:
+        """The parameter, if this clause names both roots of an equation in it."""
+        head = self._head(self.document.clauses[k], 0)
+        stem, subscript, _ = parts(key_of(head).removeprefix("hat ") if head else "")
+        return sym(stem) if subscript in _BOTH_ROOTS and stem in self.model.parameters else None
+
     def closing(self, k: int) -> bool:
         """Define the name that ends this clause, as in `... = S`."""
         clause, words = self.document.clauses[k], self.document.words[k]
@@ -183,6 +191,8 @@ class Definer:
         if head.op == "pow":
             value = call("sqrt", value if self._parameters(value) else named(f"{key}^2", value))
         self.glossary.define(key, value)
+        for name, branch in zip(_BOTH_ROOTS.get(subscript, ""), (1, -1), strict=False):
+            self.glossary.define(f"{stem}_{name}", on_branch(value, branch))
         return True
 
     def _function(self, key: str, head: Formula, body: Formula) -> bool:

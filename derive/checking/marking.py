@@ -69,7 +69,7 @@ class Marker:
             return subjects(self.document, k)
         head = self.document.written(self.document.clauses[k].sides[0])
         function = head and head.op == "use" and self.glossary.functions.get(key_of(head.args[0]))
-        quantity = attempted(function.body, self.known) if function else None
+        quantity = attempted(function.body, self.known) if function else self.definer.root_of(k)
         return [Reading(quantity, quantity)] if quantity else []
 
     def _statement(

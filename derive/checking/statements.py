@@ -175,6 +175,15 @@ def _is_only_described(document: Document, k: int, side: Side) -> bool:
     has_parameters = bool(hats_in(value) | (value.names & {*document.glossary.parameters}))
     if kind_of(value) is not Kind.PLAIN or not is_numeric(value) or written.op == "use":
         return False
+    is_an_equation = (
+        any(text_of(tokens) == "0" for tokens in clause.sides) and "=" in clause.relations
+    )
+    if (
+        subject in ("logarithm", "derivative")
+        and clause.relations
+        and (is_an_equation or subject == "logarithm")
+    ):
+        return False  # An equation may have been differentiated, or its logarithm taken.
     if subject == "estimate":
         return (
             value.uses_data and not has_parameters and not (clause.relations and name.op == "sym")
@@ -188,13 +197,12 @@ def subjects(document: Document, k: int, name: str = "") -> list[Reading]:
     name, model, coordinates = name or words.subject, glossary.model, glossary.signatures[-1]
     whole = model.likelihood_symbol
     found: list[Formula] = []
+    may_be_one = name == "logarithm" or words.have(cues.EACH_OBSERVATION)
+    likelihoods = [whole, *(model.density_symbol, model.indexed(model.density_symbol)) * may_be_one]
     if name == "likelihood":
-        found = [whole]
-    elif name == "log_likelihood":
-        found = [logarithm(whole)]
-    elif name == "logarithm":
-        one = model.density_symbol
-        found = [logarithm(whole), logarithm(one), logarithm(model.indexed(one))]
+        found = likelihoods
+    elif name in ("log_likelihood", "logarithm"):
+        found = list(map(logarithm, likelihoods))
     elif name == "estimate" and "§" in words.before[-24:]:
         named = _side(document, document.clauses[k - 1].sides[0], {"": ZERO}).readings[:1]
         values = [r.value for r in named if r.value.names and r.value.names <= {*model.parameters}]
@@ -202,7 +210,7 @@ def subjects(document: Document, k: int, name: str = "") -> list[Reading]:
     elif name == "estimate" and len(model.parameters) == 1:
         found = [hat(model.parameters[0]), with_hats(coordinates[0], model.parameters)]
     elif len(model.parameters) == len(coordinates) == 1:
-        bodies = [logarithm(whole)]
+        bodies = list(map(logarithm, likelihoods))
         if name != "score":
             bodies += [whole, node("neg", bodies[0])][
                 : 1 + bool(cues.MINIMISING.search(document.prose))

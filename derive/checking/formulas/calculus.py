@@ -90,6 +90,14 @@ def order_of(formula: Formula) -> int:
     return inner + (len(formula.args) - 1) * (formula.op == "derivative")
 
 
+def on_branch(formula: Formula, branch: int) -> Formula:
+    """With each ± as + or as -."""
+    if formula.op == "pm":
+        inner = on_branch(formula.args[0], branch)
+        return inner if branch > 0 else node("neg", inner)
+    return formula.with_args(tuple(on_branch(arg, branch) for arg in formula.args))
+
+
 def squared(formula: Formula) -> Formula:
     return formula.args[0] if formula.is_call("sqrt") else node("pow", formula, TWO)
 

@@ -200,26 +200,28 @@ class IndexResolver(ABC):
             limits.append(rel(POSITION, "<=", self(last)))
         if limits and operator not in _FINITE:
             raise DeriveError("checking.double_sum")
-        if limits:
-            neutral = (ONE, TRUE) if operator == "prod" else ()
-            value = node("cases", value, node("and", *limits), *neutral)
         if operator in ("smallest", "largest", "median", "mean") and not value.indexed:
             raise DeriveError("checking.arguments")
-        if operator == "prod" and not closed:
-            return self._product(value)
-        return worked_out(node(operator, value))
 
-    def _product(self, body: Formula) -> Formula:
+        def whole(body: Formula) -> Formula:
+            neutral = (ONE, TRUE) if operator == "prod" else ()
+            body = node("cases", body, node("and", *limits), *neutral) if limits else body
+            return worked_out(node(operator, body))
+
+        return self._product(value, whole) if operator == "prod" and not closed else whole(value)
+
+    def _product(self, body: Formula, whole: Callable[[Formula], Formula]) -> Formula:
         """Factors at the end that hold no observation may stand inside the product or after it."""
         if body.op == "div" and body.args[0].indexed and not body.args[1].indexed:
             if self.choose(2):
-                return node("div", self._product(body.args[0]), body.args[1])
-        elif body.op == "mul" and body.indexed and not body.args[-1].indexed:
-            end = max(k for k, factor in enumerate(body.args) if factor.indexed) + 1
-            is_statistic = any(factor.uses_data for factor in body.args[end:])
-            if self.choose(2) != is_statistic:
-                return node("mul", node("prod", product_of([*body.args[:end]])), *body.args[end:])
-        return node("prod", body)
+                return node("div", self._product(body.args[0], whole), body.args[1])
+        elif body.op == "mul" and not body.args[-1].indexed:
+            statistics = [k for k, f in enumerate(body.args) if k and f.uses_data and not f.indexed]
+            observed = [k + 1 for k, factor in enumerate(body.args) if factor.indexed]
+            end = max(observed, default=min(statistics, default=0))
+            if end and self.choose(2) != any(k >= end for k in statistics):
+                return node("mul", whole(product_of([*body.args[:end]])), *body.args[end:])
+        return whole(body)
 
     def _has_observations(self, body: Formula) -> bool:
         return any(

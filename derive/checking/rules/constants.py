@@ -4,12 +4,12 @@ import math
 from collections.abc import Collection, Sequence
 from itertools import combinations, pairwise, product
 
-from derive.algebra.normal import factors, mul, normal, total
+from derive.algebra.normal import coefficient_and_rest, factors, mul, normal, total
 from derive.checking.formulas.calculus import spelled_out
 from derive.checking.rules.trials import compare
 from derive.deadline import check_time
 from derive.judge.verdict import Truth, Verdict
-from derive.notation.tree import TWO, ZERO, E, Formula, call, hat, node
+from derive.notation.tree import SIZE, TWO, ZERO, E, Formula, call, hat, node, walk
 from derive.notation.value import Point
 from derive.steps import Solution
 
@@ -69,17 +69,28 @@ def is_dropped(
         return [term for term in terms if term.names.isdisjoint(varying)]
 
     kept = constants(right, False)
+    arrangements = [term for term in kept if _counts_arrangements(term)]
+    if solution.model.discrete and any(SIZE in walk(term) for term in arrangements):
+        # The likelihood of the counts, and not of the sequence, has such a coefficient.
+        kept = [term for term in kept if term not in arrangements]
+        right = node("add", right, node("neg", node("add", *arrangements)))
     if compare(node("add", ZERO, *kept), "=", ZERO, points).truth is Truth.TRUE:
         return True
     gaps = [point.each(left)[0] - point.each(right)[0] for point in points]
     for squares in (False, True):
         terms = constants(left, squares)[:_MOST_CONSTANTS]
         values = [[point.each(term)[0] for point in points] for term in terms]
-        for chosen in (c for k in range(len(values)) for c in combinations(values, k + 1)):
-            totals = map(sum, zip(*chosen, strict=True))
+        for chosen in (c for k in range(len(values) + 1) for c in combinations(values, k)):
+            totals = [sum(value[k] for value in chosen) for k in range(len(points))]
             if all(abs(a - b) < 1e-7 * (1 + abs(a)) for a, b in zip(gaps, totals, strict=True)):
                 return True
     return False
+
+
+def _counts_arrangements(term: Formula) -> bool:
+    logarithm = coefficient_and_rest(term)[1]
+    inside = logarithm.args[0].args if logarithm.is_call("log") else ()
+    return any(part.is_call("factorial", "binomial") for part in inside)
 
 
 def _terms(formula: Formula, squares: bool) -> list[Formula]:

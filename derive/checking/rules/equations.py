@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.checking.evidence import is_possible
-from derive.checking.formulas.calculus import hats_in
+from derive.checking.formulas.calculus import hats_in, on_branch
 from derive.checking.marks import Status
 from derive.checking.rules.identities import refuted, under
 from derive.checking.rules.links import Finding, Kind, Knowledge, Link
@@ -86,7 +86,7 @@ def _truth(
     has_branches = any(part.op == "pm" for part in walk(link.residual))
     for branch in (1, -1)[: 1 + has_branches]:
         sides = [
-            _on_branch(side, branch) if has_branches else side for side in (link.left, link.right)
+            on_branch(side, branch) if has_branches else side for side in (link.left, link.right)
         ]
         found = compare(sides[0], "=", sides[1], [point]).truth
         if found is Truth.TRUE:
@@ -101,13 +101,6 @@ def _truth(
     ):
         return Truth.TRUE
     return truth
-
-
-def _on_branch(formula: Formula, branch: int) -> Formula:
-    if formula.op == "pm":
-        inner = _on_branch(formula.args[0], branch)
-        return inner if branch > 0 else node("neg", inner)
-    return formula.with_args(tuple(_on_branch(arg, branch) for arg in formula.args))
 
 
 def _is_as_good(name: str, value: Formula, point: Point, known: Knowledge) -> bool:

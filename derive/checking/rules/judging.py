@@ -20,7 +20,7 @@ from derive.checking.rules.trials import holds, meeting
 from derive.checking.surroundings import is_numeric
 from derive.checking.text import cues
 from derive.judge.verdict import Truth
-from derive.notation.tree import INFINITY, ZERO, hat, walk
+from derive.notation.tree import INFINITY, STATISTICS, ZERO, hat, walk
 
 _UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
 
@@ -160,7 +160,9 @@ def _about_the_data(link: Link, known: Knowledge) -> Finding:
     if is_number and len({round(point.each(left)[0], 9) for point in points}) > 1:
         if left.indexed or not left.names.isdisjoint(known.model.columns):
             return Finding(Status.CONDITION)
-        if is_first:
+        # A compound of statistics that is set to zero is a lemma: sum(x_i - mean) = 0.
+        is_lemma = right == ZERO and sum(part.op in STATISTICS for part in walk(left)) > 1
+        if is_first and (not is_lemma or words.lead_with(cues.SUPPOSING)):
             return Finding(Status.CONDITION, "figure")
     for group in link.chain.surroundings().groups:
         if holds(left, "=", right, under(points, group, known)):

@@ -11,7 +11,7 @@ from derive.checking.marks import Status
 from derive.checking.rules.trials import Trials
 from derive.checking.text.cues import Words
 from derive.judge.verdict import Verdict
-from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, node, walk
+from derive.notation.tree import SIZE, TWO, ZERO, Formula, call, node, walk
 from derive.notation.value import Point
 
 INEQUALITIES = ("<", ">", "<=", ">=", "!=")
@@ -167,8 +167,6 @@ class Knowledge:
                 side, value = side.args[0], call("sqrt", value)
             elif side.is_call("sqrt"):
                 side, value = side.args[0], node("pow", value, TWO)
-            elif side.op == "div" and side.args[0] == ONE and side.args[1].op == "hat":
-                side, value = side.args[1], node("div", ONE, value)
             is_alone = side.op in ("sym", "hat") and side.value in self.model.parameters
             if is_alone and side.value not in self.involved(value) and kind_of(value) is Kind.PLAIN:
                 return side.value, without_hats(value)

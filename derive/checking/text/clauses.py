@@ -62,6 +62,8 @@ class _Cutter:
         self.sentence = 0
         self.main: Clause | None = None
         """The chain that a row such as `= ...` or `+ ...` goes on with."""
+        self.bare: Clause | None = None
+        """The inline expression just before, if it has no relation."""
         self.aside = 0
         self.display = False
         self.arrow = ""
@@ -233,7 +235,10 @@ class _Cutter:
             self.is_new_row = False
 
     def _place(self, clause: Clause) -> None:
-        main = self.main
+        if not (clause.sides[0] or self.display or self.aside) and self.bare:
+            self.main = self.bare  # $L(t)$ $= ...$
+        is_bare = not (clause.relations or self.display or self.aside)
+        main, self.bare = self.main, clause if is_bare else None
         if main and not self.aside and (not clause.sides[0] or self._goes_on(clause)):
             main.sides[-1] += clause.sides[0]
             main.sides += clause.sides[1:]

@@ -51,6 +51,7 @@ MAXIMISING = _any_of(r"maximi[sz]\w+|mles?|maximum|estimat\w+")
 ANY = _any_of(r"any|every|all|each|not unique|non-?unique\w*|interval|anywhere")
 COUNTING = re.compile(r"\b\d+\$? (?:\w+ )?(?:observations|trials|times|tosses|successes|heads)")
 MINIMISING = _any_of(r"minimi[sz]\w+|negative log\S*|nll")
+EACH_OBSERVATION = _any_of("one|single|each|per")
 RESCALING = _any_of(r"negative|minus|averag\w+|normali[sz]ed|mean|per|scaled|defin\w+|let")
 NUMERICAL = _any_of(r"numeric\w*|newton\w*|iterat\w+|closed[- ]form|analytic\w*|explicit\w*")
 NO_MAXIMUM = _any_of(
@@ -62,16 +63,16 @@ ONE_OBSERVATION = _any_of(
     r"(?:single|only one|just one|one) (?:\w+ )?(?:observation|draw|count|measurement|data point)"
 )
 
-_IS = (
-    r"(?: function)?(?: is| becomes| equals| reads|:)(?: then| therefore| thus| given by| just)*:?$"
-)
+_THE = r"(?:^|[,:;] |\b(?:so|and|then|hence|thus|therefore|that|now) )(?:the|our) "
+_IS = r"(?: function)? (?:is|becomes|equals|reads)(?: then| therefore| thus| given by| just)*:?$"
 _GIVES = r"(?: gives| yields|,? we (?:get|obtain|have|find)):?$"
+_LOG_LIKELIHOOD = r"(?:log[- ]*likelihood|log(?:arithm)? of the likelihood)"
 _NAMED = {
-    "log_likelihood": re.compile(rf"(?:^|the |so |our )log[- ]*likelihood{_IS}"),
-    "likelihood": re.compile(rf"(?:^|the |so |our )likelihood{_IS}"),
-    "score": re.compile(rf"(?:^|the |so |our )score{_IS}"),
-    "derivative": re.compile(rf"(?:^|the )(?:first )?derivative{_IS}|^differentiating{_GIVES}"),
-    "second_derivative": re.compile(rf"(?:^|the )second derivative{_IS}"),
+    "log_likelihood": re.compile(rf"{_THE}{_LOG_LIKELIHOOD}{_IS}|^log[- ]*likelihood:$"),
+    "likelihood": re.compile(rf"{_THE}likelihood{_IS}|^likelihood:$"),
+    "score": re.compile(rf"{_THE}(?:score|derivative of the {_LOG_LIKELIHOOD}){_IS}"),
+    "derivative": re.compile(rf"{_THE}(?:first )?derivative{_IS}|^differentiating{_GIVES}"),
+    "second_derivative": re.compile(rf"{_THE}second derivative{_IS}"),
     "logarithm": re.compile(rf"^taking (?:the )?(?:natural )?log(?:arithm)?s?{_GIVES}"),
     "estimate": re.compile(
         r"(?:\bmle|\bm\.l\.e\.|(?:likelihood|ml|the) estimat(?:e|or))(?: (?:of|for) §)?"
