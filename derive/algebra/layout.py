@@ -19,6 +19,7 @@ from derive.notation.tree import (
     STATISTICS,
     E,
     Formula,
+    Rational,
     call,
     node,
     num,
@@ -26,9 +27,20 @@ from derive.notation.tree import (
     weight,
 )
 
-_RANKS = {"num": 0, "const": 1, "size": 2, "named": 3, "sym": 4, "hat": 4, "obs": 5, "add": 7}
+_RANKS = {
+    "num": 0,
+    "decimal": 0,
+    "const": 1,
+    "size": 2,
+    "named": 3,
+    "sym": 4,
+    "hat": 4,
+    "obs": 5,
+    "add": 7,
+}
 _OTHER_STATISTIC, _FUNCTION, _SUM, _LOGARITHM = 6, 9, 10, 11
 _LONGEST_NUMERATOR = 14
+_MOST_PLACES = 12
 
 
 def written(formula: Formula, in_order: bool = False) -> Formula:
@@ -86,6 +98,9 @@ def _place(factor: Formula) -> tuple[int, bool, bool, str]:
 
 def _product(formula: Formula) -> Formula:
     coefficient, rest = coefficient_and_rest(formula)
+    if digits := _as_decimal(coefficient):
+        scaled = _product(mul(digits, rest))
+        return node("neg", scaled) if coefficient < 0 else scaled
     above, below = [], []
     for factor in factors(rest) if rest != ONE else ():
         base, exponent = base_and_exponent(factor)
@@ -103,6 +118,15 @@ def _product(formula: Formula) -> Formula:
         top = node("div", top, _factors_written(coefficient.denominator, below))
     result = node("mul", top, *map(_factor, after)) if after else top
     return node("neg", result) if coefficient < 0 else result
+
+
+def _as_decimal(number: Rational) -> Formula | None:
+    """1.645 and not 329/200. The denominator alone decides, so that p and 1 - p look alike."""
+    top, bottom = abs(number.numerator), number.denominator
+    if bottom % 25 or 10**_MOST_PLACES % bottom:
+        return None
+    whole, places = divmod(top * 10**_MOST_PLACES // bottom, 10**_MOST_PLACES)
+    return Formula("decimal", (), f"{whole}.{places:0{_MOST_PLACES}}".rstrip("0"))
 
 
 def _trailing(above: list[Formula], below: list[Formula], denominator: int) -> list[Formula]:

@@ -64,6 +64,11 @@ def factored(formula: Formula, facts: Facts) -> Formula:
     return product
 
 
+def termwise(formula: Formula, facts: Facts) -> Formula:
+    """Each term in factors, where that is shorter."""
+    return add(*(shortest(term, factored(term, facts)) for term in terms(formula)))
+
+
 def tidy(formula: Formula, facts: Facts, cells: tuple[Formula, ...] = ()) -> Formula:
     """The result may hold means. `cells` are counts that add up to n."""
     if length(formula) <= 3:

@@ -6,10 +6,10 @@ from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand
 from derive.algebra.facts import Facts
 from derive.algebra.interval import Sign
-from derive.algebra.normal import add, normal, substitute, subtract, terms
+from derive.algebra.normal import add, normal, substitute, subtract
 from derive.algebra.powers import split_logs, split_powers
 from derive.algebra.sums import open_sums
-from derive.algebra.tidy import factored, shortest
+from derive.algebra.tidy import shortest, termwise
 from derive.notation.tree import SIZE, Formula, apply, call, equal, node, sym, weight
 from derive.stages.constraints import Constraint, mentions
 from derive.stages.score import Score, collect_score, is_inside_a_sum
@@ -29,8 +29,7 @@ def put_in(formula: Formula, name: str, value: Formula, facts: Facts) -> Formula
     if is_inside_a_sum(opened, name):
         return plain
     apart = split_logs(split_powers(substitute(opened, {sym(name): value}), facts), facts)
-    termwise = add(*(shortest(term, factored(term, facts)) for term in terms(apart)))
-    return shortest(plain, apart, expand(apart), termwise)
+    return shortest(plain, apart, expand(apart), termwise(apart, facts))
 
 
 def profile(search: Search) -> Formula:
@@ -46,8 +45,8 @@ def advance(search: Search, move: Move) -> tuple[Search, tuple[Claim, ...]]:
     """The search after the move, and the steps that its new derivatives need."""
     remaining = tuple(name for name in search.remaining if name not in move.values)
     independent = search.is_independent(move)
-    short = {name: search.tidy(value) for name, value in move.values.items()} if independent else {}
-    settled = [name for name, value in short.items() if not _is_short(value)]
+    short = {name: search.tidy(value) for name, value in move.values.items()}
+    settled = [name for name, value in short.items() if independent and not _is_short(value)]
     values = {**move.values, **{n: normal(v) for n, v in short.items() if n not in settled}}
     after = replace(
         search,

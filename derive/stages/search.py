@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from derive.algebra.expansion import expand
 from derive.algebra.factoring import is_zero
 from derive.algebra.facts import OPERATORS, Facts, comparisons
 from derive.algebra.layout import written
@@ -17,7 +18,7 @@ from derive.algebra.sums import open_sums, with_plain_means
 from derive.algebra.tidy import tidy
 from derive.judge.samples import draw_points
 from derive.model.model import Model
-from derive.notation.tree import ZERO, Formula, equal, hat, rel, sym, walk
+from derive.notation.tree import ZERO, Formula, equal, hat, rel, sym, walk, weight
 from derive.notation.tree import replace as swap
 from derive.notation.value import Point
 from derive.stages.constraints import Constraint, Range, mentions, range_of
@@ -240,7 +241,8 @@ class Search:
         return {}
 
     def tidy_with_sums(self, formula: Formula) -> Formula:
-        return normal(self.tidy(formula))
+        short = normal(self.tidy(formula))
+        return min(short, expand(short), key=lambda form: weight(written(form)))
 
     def earlier(self, name: str) -> tuple[Formula, ...]:
         """The earlier results that the derivative in `name` needs."""

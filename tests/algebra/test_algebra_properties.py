@@ -19,6 +19,7 @@ from derive.algebra.sums import open_sums
 from derive.algebra.tidy import tidy
 from derive.judge.verdict import Truth, judge
 from derive.notation.functions import FUNCTIONS
+from derive.notation.text import to_text
 from derive.notation.tree import ONE, SIZE, ZERO, call, equal, node, num, obs, rel, sym
 from derive.notation.value import Point
 
@@ -132,3 +133,11 @@ def test_cauchy_schwarz_gives_a_variance_its_sign():
 def test_a_falling_slope_proves_nothing_across_a_pole():
     formula = normal(node("add", node("div", ONE, U), node("neg", P)))
     assert sign(formula, Facts(CONDITIONS)) is Sign.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("number", "shown"),
+    [("1.645", "1.645"), ("-0.0375", "−3/80"), ("0.013", "0.013"), ("0.75", "3/4")],
+)
+def test_a_long_fraction_is_written_as_the_decimal_that_it_is(number, shown):
+    assert to_text(written(num(Fraction(number)))) == shown

@@ -11,7 +11,7 @@ from derive.algebra.normal import (
     normal,
     subtract,
 )
-from derive.algebra.tidy import shortest, with_short_sums
+from derive.algebra.tidy import shortest, termwise, with_short_sums
 from derive.notation.tree import (
     ZERO,
     Formula,
@@ -121,9 +121,8 @@ def _newton(equations: Sequence[Formula], search: Search) -> Claim:
         lines.append(Line(equal(named(value_letter + f"_{j + 1}" * several, value), value)))
     for j, k in product(range(len(unknowns)), repeat=2):
         slope = derivative(residuals[j], unknowns[k])
-        slope = search.show(
-            with_short_sums(shortest(slope, expand(slope)), search.facts), in_order=True
-        )
+        slope = shortest(slope, expand(slope), termwise(slope, search.facts))
+        slope = search.show(with_short_sums(slope, search.facts), in_order=True)
         lines.append(Line(equal(named(slope_letter + f"_{j + 1}{k + 1}" * several, slope), slope)))
         implied.append(equal(node("derivative", lines[j].formula.args[1], unknowns[k]), slope))
     if several and sum(weight(line.formula) for line in lines) > _LONGEST_MATRIX:

@@ -9,21 +9,19 @@ from derive.algebra.interval import Sign
 from derive.algebra.inversion import invert
 from derive.algebra.linear import solve_linear
 from derive.algebra.normal import (
-    add,
     base_and_exponent,
     divide,
     factors,
     looks_negative,
-    mul,
     negative,
     power,
     split,
     substitute,
     subtract,
-    terms,
+    times_each,
 )
 from derive.algebra.signs import is_nonnegative, is_positive
-from derive.algebra.tidy import factored, length, shortest
+from derive.algebra.tidy import factored, length, shortest, termwise
 from derive.notation.tree import SIZE, TWO, ZERO, Formula, equal, rel, sym, weight
 from derive.stages.arguments.family import Family, full_family
 from derive.stages.constraints import mentions
@@ -118,17 +116,12 @@ def _solutions(
     for name in (name for name in unknowns if name in left.names):
         value = isolate(subtract(left, right), sym(name))
         if value:
-            value = shortest(value, _termwise(value, search))
+            spread = times_each(*split(value, lambda part: part.op == "add"))
+            value = shortest(value, termwise(spread, search.facts))
             parts = map(base_and_exponent, factors(value))
             yield name, value, [power(base, TWO) for base, k in parts if looks_negative(k)]
         elif moves := invert(left, right, sym(name), search.facts):
             yield name, moves[-1].right, [margin for move in moves for margin in move.positive]
-
-
-def _termwise(quotient: Formula, search: Search) -> Formula:
-    """(a + b) / c as a / c + b / c."""
-    scale, top = split(quotient, lambda part: part.op == "add")
-    return add(*(factored(mul(scale, term), search.facts) for term in terms(top)))
 
 
 def _inside(
