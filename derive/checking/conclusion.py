@@ -139,7 +139,8 @@ class Progress:
             is_said = self.is_unbounded or bool(cues.NO_MAXIMUM.search(self.prose))
             return "" if is_said else "no_maximum", ()
         if solution.outcome is Outcome.NOT_IDENTIFIABLE:
-            is_said = bool(self.known.equations and cues.NOT_IDENTIFIABLE.search(self.prose))
+            is_worked = self.known.equations or all(c.op != "rel" for c in solution.combinations)
+            is_said = bool(is_worked and cues.NOT_IDENTIFIABLE.search(self.prose))
             return "" if self.has_combination or is_said else "combination", ()
         if solution.outcome is Outcome.NOT_UNIQUE:
             ends = {(name, end) for name in solution.maximisers for end in (0, 1)}
@@ -160,7 +161,8 @@ class Progress:
         slopes = [({*known.free(e)} & {*left}, self._slopes(e, left)) for e in equations]
         if _rank([row for _, row in slopes]) < len(left):
             return False
-        if unknowns == len(left) or cues.NUMERICAL.search(self.prose):
+        # The equations of a regression are by custom left as they are.
+        if unknowns == len(left) or known.model.covariates or cues.NUMERICAL.search(self.prose):
             return True
         return any(
             _rank([row for names, row in slopes if names <= {*chosen}]) >= unknowns

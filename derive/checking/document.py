@@ -31,6 +31,8 @@ _SHORT_WORDS = set_of(
     "all any has but get use now max min mean sum product minimum maximum sign power density "
     "constant likelihood score"
 )
+_COMMON_IN_WORDS = set_of("a d e f h i I l o")
+"""Letters that stand alone in many workings, but are seldom factors."""
 _AMBIGUOUS = set_of("max min mean sum product minimum maximum sign power constant")
 _HEAD = re.compile(r"(?:\\(?:text\w*|mathrm|operatorname)\s*\{)?([A-Za-z]{2,})\}?(?:[(_].*)?")
 _LAST_OBSERVATION = re.compile(r"(?:dots|\.\.\.|…)\W{0,4}[A-Za-z]_\{?([A-Za-z])\b")
@@ -98,7 +100,7 @@ class Document:
             return text not in _AMBIGUOUS
         if is_known_word(text) or (re.fullmatch(r"S[a-z]{2}", text) and text[1] in "xyz"):
             return False
-        return not spells_product(text, self.letters - {"a", "I"} | self.glossary.letters)
+        return not spells_product(text, self.letters - _COMMON_IN_WORDS | self.glossary.letters)
 
     def _long_name(self, clause: Clause) -> str:
         """RSS or Sxx, at the head of an equation."""

@@ -26,7 +26,7 @@ Values = dict[str, float]
 # Sizes of both parities, with either sign dominating among the observations.
 _SHAPES = ((3, 1.2), (6, -1.2), (5, 0.3), (4, 1.5), (7, -0.6), (8, 0.0))
 _WANTED, _WANTED_BY_SEARCH, _AT_AN_EDGE, _ATTEMPTS = 6, 3, 3, 40
-_DRAWS = 5
+_DRAWS, _MOST_SEARCHES = 5, 24
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def gather(model: Model) -> Evidence:
         with suppress(NotDifferentiable):
             scores[name] = derivative(solution.log_likelihood or ZERO, sym(name))
     rng = Random(5)
-    evidence = on_points(Evidence(solution, scores, ()), _points(model, rng), rng)
+    evidence = on_points(Evidence(solution, scores, ()), _points(solution, rng), rng)
     if evidence is None:
         raise DeriveError("checking.no_samples")
     return evidence
@@ -82,6 +82,8 @@ def _samples(
     is_searched = bool(solution.unknowns) or solution.outcome is Outcome.UNSOLVED
     has_branches = any(map(_branches, solution.estimators.values()))
     wanted = _WANTED_BY_SEARCH if is_searched else _WANTED
+    if solution.outcome is Outcome.NOT_UNIQUE:  # A wrong value often lies among the right ones.
+        wanted *= 3
     samples: list[Sample] = []
     plain: list[Point] = []
     for attempt, point in enumerate(points):
@@ -90,6 +92,8 @@ def _samples(
             if len(plain) >= wanted:
                 break
             continue
+        if is_searched and attempt >= (_MOST_SEARCHES // 2 if len(samples) > 1 else _MOST_SEARCHES):
+            break
         if not (estimates := _estimates(solution, point)):
             continue
         edge = _edge(solution, scores, point.moved(estimates))
@@ -109,8 +113,9 @@ def _branches(formula: Formula) -> bool:
     )
 
 
-def _points(model: Model, rng: Random) -> Iterator[Point]:
+def _points(solution: Solution, rng: Random) -> Iterator[Point]:
     """Small samples first. Every category of a table occurs, so that every term counts."""
+    model, is_hard = solution.model, len(solution.unknowns) > 2
     categories = max(len(model.facts.choices.get(sym(c), ())) for c in model.columns)
     categories *= categories <= 50
     extra = (
@@ -121,7 +126,9 @@ def _points(model: Model, rng: Random) -> Iterator[Point]:
         point = draw_point(model, rng, size + extra + attempt // 8 * 3, centre)
         if point is None:
             continue
-        if attempt % 3 == 2 and attempt > 6:
+        if is_hard:
+            point = _from_the_density(model, point, 25 + attempt, rng)
+        elif attempt % 3 == 2 and attempt > 6:
             point = _spread_out(model, point, rng)
         elif attempt % 3 == 1 and attempt > 3:
             point = _from_the_density(model, point, attempt + extra + 6, rng)
@@ -236,8 +243,10 @@ def _by_search(solution: Solution, point: Point) -> Point | None:
 
     model = solution.model
     columns = Columns(point.data, {name: point.values[name] for name in model.constants})
-    widely = solution.certainty is not Certainty.PROVED
-    summit = search(Surface.on(Objective.of(model), columns), widely=widely)
+    # Equations hold on every hill, so the highest is sought only where that is cheap or needed.
+    widely = solution.certainty is not Certainty.PROVED and len(solution.unknowns) < 2
+    hints = [{name: point.values[name] for name in model.parameters}]
+    summit = search(Surface.on(Objective.of(model), columns), hints, widely)
     if not summit or not summit.attained:
         return None
     if solution.unknowns and solution.outcome is Outcome.IMPLICIT and summit.level:
@@ -253,6 +262,11 @@ def _edge(solution: Solution, scores: Mapping[str, Formula], point: Point) -> tu
     for name, score in scores.items():
         value = 0.0 if name in solution.irregular else point(score)
         is_flat = abs(value) <= 1e-6 * magnitude(point, score) + 1e-12
+        if is_flat and name not in solution.irregular:  # An end of the range can be flat too.
+            beside = (point.moved({name: point.values[name] + step}) for step in (-1e-7, 1e-7))
+            below, above = (all(map(near.satisfies, model.space)) for near in beside)
+            value = below - above
+            is_flat = not value
         signs.append(0 if is_flat else 1 if value > 0 else -1)
     return tuple(signs) if any(signs) else ()
 

@@ -42,7 +42,8 @@ def with_figures(evidence: Evidence, figures: Mapping[Formula, Formula]) -> Evid
     model, rng = evidence.solution.model, Random(5)
     wanted = {statistic: Point()(value) for statistic, value in figures.items()}
     size = wanted.pop(SIZE, 0) or _implied_size(wanted, model)
-    if not 0 <= size <= LARGEST_SAMPLE or size % 1:
+    columns = {part.value for s in wanted for part in walk(s) if part.op == "obs"}
+    if not columns <= {*model.columns} or not 0 <= size <= LARGEST_SAMPLE or size % 1:
         return None
     starts = (draw_point(model, rng, int(size) or 10 + k) for k in range(4))
     fitted = (_fitted(model, start, int(size), wanted, rng) for start in starts if start)

@@ -47,7 +47,11 @@ def surroundings_of(document: Document, k: int) -> Surroundings:
         is_choice = clauses[at].relations == ["="] and document.words[at].lead_with(cues.FIXING)
         if is_choice and (condition := condition_of(document, clauses[at])):
             groups.append((condition,))
-    return Surroundings(tuple(groups), tuple(approaches), unread)
+    beside = [
+        c for c in (*clauses[max(k - 1, 0) : k], *clauses[k + 1 : k + 2]) if c.relations == ["="]
+    ]
+    equations = (condition_of(document, c) for c in beside if c.sentence == clauses[k].sentence)
+    return Surroundings(tuple(groups), tuple(approaches), unread, tuple(filter(None, equations)))
 
 
 def _is_condition(clause: Clause, words: cues.Words) -> bool:

@@ -14,7 +14,7 @@ from derive.checking.evidence import Evidence
 from derive.checking.marks import Marking, Status
 from derive.checking.working import mark_working
 from derive.deadline import time_limit
-from derive.errors import DeriveError, OutOfTime
+from derive.errors import DeriveError, OutOfTime, message
 from derive.export.files import read_stream, read_text
 from derive.export.report import Report, printable
 from derive.export.wording import load_wording
@@ -62,6 +62,8 @@ def mark_file(path: str, evidence: Evidence, format: str | None, timeout: float)
             return Entry(path, mark_working(text, format or format_of(path), evidence))
     except DeriveError as refusal:
         return Entry(path, refusal=str(refusal), is_late=isinstance(refusal, OutOfTime))
+    except Exception as fault:  # Even a fault of ours must not cost a class its other marks.
+        return Entry(path, refusal=message("checking.fault", fault=repr(fault)))
 
 
 def render(entries: Sequence[Entry], model: Model, format: str) -> str:

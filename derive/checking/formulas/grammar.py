@@ -91,7 +91,8 @@ class WorkingParser(DifferentialParser):
     def next_factor(self, previous: Formula) -> Formula:
         before = self.peek(-1)
         is_apart = before.kind == "letter" and (self.token.gap > 0 or len(before.text) > 1)
-        return self.factor() if is_apart and self.latex else super().next_factor(previous)
+        is_plain = (is_apart and self.latex) or self.at(r"\frac")
+        return self.factor() if is_plain else super().next_factor(previous)
 
     def item_end(self, index: int) -> int:
         end = super().item_end(index)
@@ -140,7 +141,11 @@ class WorkingParser(DifferentialParser):
             self.position += 2
         if self.at("'") and start.text in BRACKETS:
             return node("slope", base, *[TRUE] * self.primes())
-        return super().postfix(base, start)
+        result = super().postfix(base, start)
+        is_raised_estimator = result.op == "pow" and (base.op, base.value) == ("accent", "hat")
+        if is_raised_estimator and self.at("(") and self._at_what_it_depends_on():
+            self.position = self.after(self.position)
+        return result
 
     def primary(self) -> Formula:
         token = self.token

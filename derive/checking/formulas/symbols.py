@@ -183,8 +183,17 @@ class SymbolParser(Parser):
         if any(token.text in ("+", "-", "*", "/", r"\frac", r"\sum") for token in inside):
             return False
         if name.op == "accent" and name.value == "hat":
-            return len(letters) == 1 and self.scope.is_parameter_stem(letters[0])
+            return self._at_what_it_depends_on()
         return not self.scope.knows(name) and (bool(letters) or "=" in signs)
+
+    def _at_what_it_depends_on(self) -> bool:
+        """Whether the bracket after an estimator holds just a parameter, or just the data."""
+        inside = self.tokens[self.position + 1 : self.after(self.position) - 1]
+        texts = [token.text for token in inside if token.text not in ("{", "}", r"\whole")]
+        is_name = len(texts) == 1 or (len(texts) == 3 and texts[1] == "^")
+        return is_name and bool(
+            self.scope.is_parameter_stem(texts[0]) or self.scope.column(texts[0])
+        )
 
     def _special_function(self) -> Formula | None:
         """A special function with primes or an order: Gamma'(a), psi_1(a), I_0'(k)."""

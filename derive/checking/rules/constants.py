@@ -40,8 +40,12 @@ def differ_by_constant(
     left: Formula, right: Formula, pairs: Sequence[Point], operation: str, hasty: bool = True
 ) -> Verdict:
     varying = list(pairs[0].estimates) if pairs else []
-    sides = (change(side, varying, operation) for side in (left, right))
-    return compare(next(sides), "=", next(sides), pairs, hasty)
+    first, second = (change(side, varying, operation) for side in (left, right))
+    verdict = compare(first, "=", second, pairs, hasty)
+    values = ((point.each(first)[0], point.each(second)[0]) for point in pairs)
+    if verdict.truth is Truth.TRUE and any(a == a and b != b for a, b in values):
+        return Verdict(Truth.UNKNOWN)  # The right side vanishes where the left does not.
+    return verdict
 
 
 def is_positive_multiple(left: Formula, right: Formula, pairs: Sequence[Point]) -> bool:

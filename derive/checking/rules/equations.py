@@ -8,13 +8,13 @@ from derive.checking.evidence import is_possible
 from derive.checking.formulas.calculus import hats_in, on_branch
 from derive.checking.marks import Status
 from derive.checking.rules.identities import refuted, under
-from derive.checking.rules.links import Finding, Kind, Knowledge, Link
+from derive.checking.rules.links import Finding, Kind, Knowledge, Link, Surroundings
 from derive.checking.rules.roots import roots
 from derive.checking.rules.slips import find_slip
 from derive.checking.rules.trials import compare, holds, is_root, roughly_equal
 from derive.checking.text import cues
 from derive.judge.verdict import Truth
-from derive.notation.tree import SIZE, ZERO, Formula, node, walk
+from derive.notation.tree import SIZE, ZERO, Formula, node, sym, walk
 from derive.notation.value import Point
 from derive.steps import Outcome
 
@@ -42,6 +42,8 @@ def equation(link: Link, known: Knowledge) -> Finding:
             _truth(link, explicit, p, known) is not Truth.FALSE for p in chosen.values()
         ):
             return replace(_RIGHT, covers=frozenset(chosen))
+    if explicit and known.solution.combinations and _is_one_of_a_pair(explicit, around, known):
+        return _SUPPOSED
     failure = replace(refuted(link, _telling(points, met), _note(explicit)), is_equation=True)
     if failure.status is not Status.FALSE:
         return failure
@@ -66,7 +68,8 @@ def equation(link: Link, known: Knowledge) -> Finding:
         return replace(failure, status=Status.CONDITION, note="no_stationary_point")
     if around.unread and Truth.TRUE in truths:
         return Finding(Status.UNCHECKED, "unread_condition")
-    if explicit and not is_hatted and _is_a_number(explicit[1], known):
+    is_simple = explicit and (_is_a_number(explicit[1], known) or explicit[1].op == "at")
+    if is_simple and not is_hatted:
         return replace(failure, status=Status.CONDITION, note="not_the_estimate")
     return failure
 
@@ -137,6 +140,19 @@ def _unless_a_false_identity(link: Link, known: Knowledge) -> Finding:
     return _RIGHT
 
 
+def _is_one_of_a_pair(
+    explicit: tuple[str, Formula], around: Surroundings, known: Knowledge
+) -> bool:
+    """Where only a combination is identified, two values may be a maximiser together."""
+    name, value = explicit
+    likelihood = known.model.likelihood_symbol
+    for other, partner in filter(None, (known.explicit(*e.args) for e in around.equations)):
+        both = node("given", likelihood, sym(name), value, sym(other), partner)
+        if other != name and holds(both, "=", likelihood, known.trials.at_estimate):
+            return True
+    return False
+
+
 def _is_a_number(value: Formula, known: Knowledge) -> bool:
     return not (value.uses_data or known.free(value) or SIZE in walk(value))
 
@@ -146,7 +162,7 @@ def _is_chosen(link: Link, value: Formula, is_hatted: bool, known: Knowledge) ->
     words = link.chain.words
     is_simple = _is_a_number(value, known) or value.op == "at"
     is_led = words.lead_with(cues.SUPPOSING) or words.lead_with(cues.CHOOSING)
-    return is_simple and is_led and not is_hatted
+    return is_simple and is_led and not is_hatted and not words.lead_with(cues.MAXIMISING)
 
 
 def _is_another_root(explicit: tuple[str, Formula], known: Knowledge) -> bool:
@@ -158,6 +174,10 @@ def _holds_where_flat(link: Link, known: Knowledge) -> bool:
     """Whether it is a form of a score equation whose roots need not be the maximum."""
     if known.trials.interior and not known.solution.irregular:
         return False
+    reduced = [node("add", e.args[0], node("neg", e.args[1])) for e in known.solution.equations]
+    for form in [*reduced, *known.evidence.scores.values()] if reduced else ():
+        if _is_multiple(link.residual, form, known.trials.everywhere[:4]):
+            return True
     for name in known.free(link.residual):
         score = known.evidence.scores.get(name)
         found = (

@@ -76,6 +76,11 @@ def identity(link: Link, known: Knowledge) -> Finding:
             return Finding(Status.CORRECT, pinned=pinned)
     around = link.chain.surroundings()
     vanishes = right in _NOTHING and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM)
+    is_the_rest = cues.THE_REST.match(link.chain.words.after) or link.chain.words.lead_with(
+        cues.THE_REST
+    )
+    if vanishes and trials.outside and is_the_rest:
+        return Finding(Status.CONDITION)
     for group in (g for g in around.groups if not _hides_a_parameter(g, link, known)):
         points = trials.everywhere + trials.outside * vanishes
         if holds(left, "=", right, under(points, group, known)):
@@ -124,6 +129,8 @@ def _drops_a_constant(
     known: Knowledge,
 ) -> bool:
     if link.kind is Kind.LIKELIHOOD:
+        if link.chain.head.op == "apply" and link.chain.head.value == "f":
+            return False  # A density has no constant to spare.
         left, right = call("log", left), call("log", right)
     if not known.free(right):
         return False

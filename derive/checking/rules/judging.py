@@ -65,7 +65,7 @@ def _unless_a_special_case(link: Link, finding: Finding, known: Knowledge) -> Fi
     groups = [
         group
         for group in link.chain.surroundings().groups
-        if all(c.uses_data and not known.involved(c) for c in group)
+        if all(c.uses_data and not known.free(c) for c in group)
         and not meeting(trials.everywhere, group)
     ]
     options = [meeting(trials.degenerate, group) for group in groups]

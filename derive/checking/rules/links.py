@@ -45,6 +45,8 @@ class Surroundings:
     approaches: tuple[tuple[Formula, Formula, str], ...] = ()
     """A variable, what it tends to, and from which side."""
     unread: bool = False
+    equations: tuple[Formula, ...] = ()
+    """Those right beside it, whatever the words are."""
 
 
 @dataclass

@@ -12,7 +12,7 @@ from derive.checking.rules.slips import find_slip
 from derive.checking.rules.trials import holds, roughly_equal
 from derive.checking.surroundings import is_numeric
 from derive.checking.text import cues
-from derive.notation.tree import ZERO, Formula, call, node, sym
+from derive.notation.tree import ZERO, Formula, call, node, sym, walk
 
 
 def in_another_role(
@@ -24,7 +24,10 @@ def in_another_role(
     role = glossary.role(key) if key and key not in glossary.settled else ""
     if role not in (LIKELIHOOD, LOG_LIKELIHOOD) or hats_in(link.left):
         return None
-    if chain.words.subject != ("likelihood" if role == LIKELIHOOD else "log_likelihood"):
+    is_gated = any(part.op == "indicator" and known.free(part) for part in walk(link.right))
+    if not is_gated and chain.words.subject != (
+        "likelihood" if role == LIKELIHOOD else "log_likelihood"
+    ):
         glossary.roles[key] = LIKELIHOOD if role == LOG_LIKELIHOOD else LOG_LIKELIHOOD
         other = replace(link, first=document.resolved(written, {}))
         chain.start_with(other.first)

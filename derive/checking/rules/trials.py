@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 
 from derive.checking.evidence import Evidence, Sample, is_possible
 from derive.checking.formulas.glossary import MULTIPLIER
@@ -20,6 +21,7 @@ TOLERANCE = 2e-7
 class Trials:
     def __init__(self, evidence: Evidence, multiplier_sign: int = 1) -> None:
         self.model = model = evidence.solution.model
+        self._turns = count()
         self._estimators = in_data_alone(evidence.solution)
         self.samples = samples = evidence.samples
         self._multiplier = _multiplier(evidence, multiplier_sign)
@@ -62,8 +64,11 @@ class Trials:
         values: Mapping[str, float],
         functions: Mapping[str, Definition] | None = None,
     ) -> Point:
-        # A plain x stands for one observation.
-        first = {name: column[0] for name, column in sample.data.items()}
+        # A plain x stands for one observation, and each value has its turn.
+        responses = sample.data[self.model.responses[0]]
+        distinct = sorted(set(responses))
+        row = responses.index(distinct[next(self._turns) % len(distinct)])
+        first = {name: column[row] for name, column in sample.data.items()}
         if self._multiplier and sample.estimates:
             best = Point({**sample.constants, **sample.estimates}, sample.data)
             first[MULTIPLIER] = best(self._multiplier)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from derive.checking.text import signs
 from derive.checking.text.layout import is_space, trimmed, without_label, without_layout
@@ -25,6 +25,7 @@ _DEEP, _DEEPEST, _LONGEST_ROW = 9, 20, 600
 _WRAPPERS = (r"\left", r"\mathbf", r"\boldsymbol", r"\mathrm", r"\pmb")
 _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
+_EARLY_STOP = re.compile(r"^\s*\.(?=\s*\((?:if|when|for)\b)")
 _NEW_SENTENCE = re.compile(r"\s*[A-Z][a-z]")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
 
@@ -93,7 +94,7 @@ class _Cutter:
                 self._add(Clause([tokens], fault=kind))
 
     def close_prose(self) -> str:
-        prose = "".join(self.prose)
+        prose = _EARLY_STOP.sub(" ", "".join(self.prose))
         self.prose = []
         follows_a_display = bool(self.clauses) and self.clauses[-1].display
         if follows_a_display and _NEW_SENTENCE.match(prose):  # Its full stop was left off.
@@ -210,9 +211,8 @@ class _Cutter:
 
     def _end_row(self, tokens: list[Token], position: int) -> None:
         """A bracket or an operator that is left open goes on in the next row."""
-        runs_on = (
-            self.depth and not self.open_braces and not _relation_follows(tokens, position, True)
-        )
+        is_new = _relation_follows(tokens, position) and not _closes_a_bracket(tokens, position)
+        runs_on = self.depth and not self.open_braces and not is_new
         if not runs_on and (self.depth or not self._awaits_operand()):
             self._finish()
             self.indent, self.is_new_row = 0, True
@@ -300,6 +300,12 @@ def _relation_follows(tokens: list[Token], position: int, open_bracket: bool = F
         if text in RELATIONS and depth <= 0:
             return True
     return False
+
+
+def _closes_a_bracket(tokens: list[Token], position: int) -> bool:
+    row = takewhile(lambda t: t.text not in ROW_BREAKS, tokens[position : position + _LONGEST_ROW])
+    steps = ((t.text in signs.OPENING) - (t.text in signs.CLOSING) for t in row)
+    return min(accumulate(steps), default=0) < 0
 
 
 def _last_line(clause: Clause) -> int:

@@ -35,6 +35,7 @@ ASIDE = _any_of(
 )
 CASE = _any_of("if|when|whenever|case|suppose|for|unless")
 ALL_ALIKE = _any_of(r"(?:if|when|whenever|case) (?:\w+ ){0,3}(?:all|every|no|none)")
+THE_REST = re.compile(r"[\s,]*\b(?:otherwise|else(?:where)?|outside)\b")
 OTHERWISE = _any_of("otherwise|else|elsewhere|if|when|case")
 AT_THE_ESTIMATE = _any_of(r"at|evaluat\w+|substitut\w+|plug\w*|insert\w*|there")
 EVERYWHERE = _any_of(r"everywhere|always|for (?:all|every|any)|throughout|globally")
