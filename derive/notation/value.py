@@ -1,7 +1,7 @@
 """The numeric value of a formula, as written, at one point."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import accumulate
@@ -60,6 +60,14 @@ class Point:
             self.branch,
             self.arithmetic,
         )
+
+    def following(self, formulas: Iterable[tuple[str, Formula]]) -> "Point":
+        """Each symbol in turn takes the value of its formula, which may hold the earlier ones."""
+        point = self
+        for name, formula in formulas:
+            # What is free of symbols is found here, where its statistics are already known.
+            point = point.moved({name: (point if formula.names else self)(formula)})
+        return point
 
     def in_arithmetic(self, arithmetic: Arithmetic) -> "Point":
         def convert(value: Value) -> Value:
@@ -139,13 +147,16 @@ def _weighted_median(point: Point, formula: Formula) -> Value:
 
 
 def _regression(point: Point, formula: Formula) -> Value:
+    """One coefficient, or with no index all of them, which are then found only once."""
+    if formula.value is not None:
+        return point(node("regression", *formula.args))[formula.value]
     weight, response, *columns = formula.args
 
     def moment(first: Formula, second: Formula) -> Value:
         return point(node("sum", node("mul", weight, first, second)))
 
     matrix = [[moment(a, b) for b in columns] for a in columns]
-    return point.arithmetic.solve(matrix, [moment(a, response) for a in columns])[formula.value]
+    return point.arithmetic.solve(matrix, [moment(a, response) for a in columns])
 
 
 def _put(point: Point, variables: Sequence[Formula], arguments: Sequence[Formula]) -> Point:

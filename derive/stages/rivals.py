@@ -16,9 +16,8 @@ def require_maximum(search: Search, estimators: Mapping[str, Formula]) -> None:
     model = search.model
     allowed = node("and", *map(_closure, (*model.space, *moving_support(model))))
     height = node("sum", call("log", model.indexed(model.density)))
-    for point in search.points[:2]:
-        for name, value in estimators.items():
-            point = point.moved({name: point(value)})
+    for start in search.points[:2]:
+        point = start.following(estimators.items())
         require(allowed, [point])
         best = point(height)
         rivals = (point.moved({n: point.values[n] * k}) for n in estimators for k in _NUDGES)

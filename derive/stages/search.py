@@ -259,8 +259,7 @@ class Search:
 
     def placed(self, point: Point, values: Mapping[str, Formula]) -> Point:
         """The point with these parameters at these values, and the solved ones following them."""
-        for name, value in (*values.items(), *self.values.items()):
-            point = point.moved({name: point(value)})
+        point = point.following((*values.items(), *self.values.items()))
         return replace(point, estimates=point.values)
 
     def points_where(self, provisos: Sequence[Formula]) -> list[Point]:
