@@ -14,7 +14,8 @@ from derive.model.normalisation import find_density
 from derive.model.ranges import RangeFinder
 from derive.model.trials import Trials
 from derive.notation.text import to_text
-from derive.notation.tree import Formula, equal, names_in_order, num, sym, walk
+from derive.notation.tree import ONE, TWO, Formula, equal, names_in_order, node, num, sym, walk
+from derive.notation.tree import replace as swap
 from derive.notation.value import Point
 
 _CONFIRMATIONS = 2
@@ -75,7 +76,7 @@ def _find(draft: Draft, likelihood: bool) -> Finding:
 def _with_ranges(found: Finding) -> Model:
     model = found.model
     given = [c for c in (*model.space, *model.support) if c not in model.inferred]
-    stated = {name for c in given if len(c.names) == 1 for name in c.names}
+    stated = {name for c in given if len(c.names) == 1 for name in _unsquared(c)}
     added: list[Formula] = []
     remarks: list[Remark] = []
     for name in found.trials.names:
@@ -85,6 +86,12 @@ def _with_ranges(found: Finding) -> Model:
             remarks.append(Remark("narrowed", {"symbol": sym(name), "range": tuple(conditions)}))
     model = with_bounds_joined(with_conditions(model, added))
     return replace(model, remarks=model.remarks + tuple(remarks))
+
+
+def _unsquared(condition: Formula) -> frozenset[str]:
+    """Its names, but for those whose sign it leaves open: sigma^2 > 0 is no range for sigma."""
+    squares = {node("pow", sym(name), TWO): ONE for name in condition.names}
+    return swap(condition, squares).names
 
 
 def _further_trials(found: Finding, model: Model) -> Iterator[tuple[dict[str, float], bool]]:

@@ -112,7 +112,7 @@ class RangeFinder:
             if cut == 0 and direction < 0:
                 if self.name.endswith("^2") or (self._is_in_bessel and not self.is_stated):
                     return cut, bool(self.works(cut, at_cut=True))
-                if not self.is_stated and self._is_even and self.works(cut, at_cut=True) is False:
+                if not self.is_stated and self._is_even and not self.works(cut, at_cut=True):
                     return cut, False
             if self.works(probe) is False:
                 closed = bool(self.works(cut, at_cut=True))

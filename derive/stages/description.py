@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from derive.model.model import Model
-from derive.notation.tree import ONE, REALS, SIZE, Formula, equal, node, obs, sym
+from derive.notation.tree import ONE, REALS, SIZE, Formula, equal, links, node, obs, rel, sym
 from derive.steps import Line, Slots, Stage, Step
 
 
@@ -27,6 +27,8 @@ def describe(model: Model) -> Iterator[Step]:
         (Line(equal(model.density_symbol, model.density)),),
     )
     support, space = given(model.support), given(model.space)
+    chained = {rel(*link) for c in support if c.op == "rel" for link in links(c)}
+    space = tuple(condition for condition in space if condition not in chained)
     if support or space:
         yield Step(Stage.MODEL, "ranges", {"conditions": support + space})
     if model.inferred:
@@ -37,6 +39,7 @@ def describe(model: Model) -> Iterator[Step]:
             {
                 **slots,
                 "normalised": model.normalised,
+                "discrete": model.discrete,
                 "narrowing": any(c.args[-1] != REALS for c in model.inferred),
             },
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from derive.algebra.layout import written
 from derive.algebra.normal import add, looks_negative, negative, normal, power, subtract, terms
@@ -45,7 +46,13 @@ def pieces(model: Model) -> tuple[Piece, ...]:
         return ()
     cases = list(pairs(density.args))
     values = [_single_value(condition) for _, condition in cases]
-    labels = values if all(values) else [str(k + 1) for k in range(len(cases))]
+    # Beside n_3 for x = 3, a count of several values takes a letter and not a number.
+    spare = iter(ascii_uppercase)
+    lettered = model.discrete and values.count("") <= len(ascii_uppercase)
+    labels = [
+        (value or next(spare)) if lettered or all(values) else str(k + 1)
+        for k, value in enumerate(values)
+    ]
     stem = next(
         letter
         for letter in (model.size_letter, "m", "c", "K")

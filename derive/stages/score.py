@@ -68,9 +68,11 @@ def differentiate(
         ]
     if not lines or log_likelihood == ZERO:
         return [], scores
+    whole = tuple(sym(name) for name in scores if sym(name) in facts.integers)
     slots: Slots = {
         "several": len(model.parameters) > 1,
-        "whole": tuple(sym(name) for name in scores if sym(name) in facts.integers),
+        "whole": whole,
+        "several_whole": len(whole) > 1,
         "kinked": any(p.is_call("sign") for s in scores.values() for p in walk(s.whole)),
     }
     substeps: tuple[Step, ...] = ()

@@ -286,3 +286,27 @@ def test_a_weighted_median_is_the_same_by_every_route():
     assert script["estimate"](**data)["b"] == best
     assert result.fit(data).estimates["b"] == best
     assert result.estimators["b"].subs(numbers).subs("n", 4) == best
+
+
+@pytest.mark.parametrize(("bound", "best"), [("> 0", 0.5), (r"\ge 1", 1)])
+def test_a_condition_on_the_variance_leaves_the_deviation_positive(bound, best):
+    problem = r"\frac{1}{\sqrt{2\pi s^2}} e^{-x^2/(2s^2)}, s^2 " + bound
+    solution = solve(build_model(problem))
+    assert solution.outcome == "closed_form"
+    assert estimates(solution, [0.5, -0.5]) == pytest.approx({"s": best})
+
+
+def test_an_equation_without_the_data_is_no_answer():
+    assert derive.mle("1/(a^2-a), a < x < a^2").outcome == "unsolved"
+
+
+def test_a_count_of_several_values_is_not_named_after_another_value():
+    cells = r"1/6+a & x=1 \\ 1/6 & x=2,3,4,5 \\ 1/6-a & x=6"
+    result = derive.mle(rf"P(X=x) = \begin{{cases}} {cells} \end{{cases}}, -1/6 \le a \le 1/6")
+    (counts,) = (step for step in result.steps if step.rule == "counts")
+    assert [line.args[0].value for line in counts.formulas] == ["n_1", "n_A", "n_6"]
+
+
+def test_the_model_is_described_without_repeats_or_contradictions():
+    assert "Here x > a > 0. " in " ".join(str(derive.mle("2a^2/x^3, x > a > 0")).split())
+    assert "density" not in str(derive.mle("p^x (1-p)^{1-x}"))

@@ -47,6 +47,8 @@ def implicit(search: Search) -> Ending | None:
     )
     if kinked or not all(_varies_freely(name, search) for name in names):
         return None
+    if not any(search.scores[name].collected.uses_data for name in names):
+        return None  # The data act through the bounds alone, of which an equation says nothing.
     # An argument for the maximum needs one interval, with no rival at a bound from the data.
     falls = all(ranges) and _falls_at_the_data_bounds(search)
     claims, equations, residuals = [], [], []

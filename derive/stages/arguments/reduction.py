@@ -36,6 +36,11 @@ from derive.steps import Line, Stage, Step
 
 # In units of length: what it is worth to have the data on one side alone, and as means.
 _WORTH_OF_SEPARATION, _WORTH_OF_MEANS = 8, 4
+_WITH_REARRANGING = {
+    "collect": "rearrange",
+    "multiply_by": "multiply_and_rearrange",
+    "divide_by": "divide_and_rearrange",
+}
 
 
 class _Scaled(NamedTuple):
@@ -60,10 +65,8 @@ def reduce_equation(name: str, search: Search) -> tuple[Claim, Formula, Formula]
     first = equal(search.show(score, in_order=True), ZERO)
     lines = [Line(first)]
     if equation != first:
-        scaled = multiplier != ONE
-        lines.append(
-            multiplied(equation, multiplier, search) if scaled else Line(equation, "rearrange")
-        )
+        scaled = multiplied(equation, multiplier, search)
+        lines.append(Line(equation, _WITH_REARRANGING[scaled.reason], scaled.slots))
     # With no root at hand, what the lines claim is checked as an identity.
     difference = node("add", equation.args[turned], node("neg", equation.args[not turned]))
     implied = [equal(node("mul", search.plain(multiplier), first.args[0]), difference)]
