@@ -9,8 +9,13 @@ import pytest
 from scipy import integrate, special, stats
 
 import derive
+from derive.algebra.normal import normal
+from derive.notation.reading import read_formula
 from derive.notation.text import to_text
+from derive.notation.tree import walk
 from derive.notation.value import Point
+from derive.stages.properties import expectation
+from derive.stages.properties.constants import evaluated
 
 N = 7
 mle = cache(derive.mle)
@@ -89,6 +94,11 @@ def test_cramer_rao(problem, bound):
     assert found == pytest.approx([bound(0.3) / N])
 
 
+def test_asymptotics_ask_for_identifiability_where_the_maximum_is_unproved():
+    assert steps(r"\frac{1}{\sqrt{2\pi}}e^{-(x-\mu^2)^2/2}", "information")[-1].slots["unproved"]
+    assert not steps("normal", "information")[-1].slots["unproved"]
+
+
 def test_observed_information_stands_in_for_an_unknown_mean():
     (step,) = (
         s for s in steps("censored-exponential", "information") if s.rule == "observed_information"
@@ -102,6 +112,7 @@ def test_an_irregular_model_gets_no_asymptotics(name):
     found = steps(name, "information", of="2*" + mle(name).model.parameters[0])
     assert [step.rule for step in found] == [
         "information_irregular",
+        *["chosen_maximiser"] * (name == "laplace"),
         "invariance",
         "delta_withheld",
     ]
@@ -116,12 +127,21 @@ def test_an_irregular_model_gets_no_asymptotics(name):
         ("pareto", {"x₍₁₎", "∑ ln xᵢ"}),
         ("von-mises", {"∑ cos xᵢ", "∑ sin xᵢ"}),
         ("hardy-weinberg", {"2n₀ + n₁"}),
+        (r"e^{-(x-\theta)}, x \ge \theta", {"x₍₁₎"}),
+        (r"\frac{1}{\sqrt{2\pi\theta}} e^{-(x-\theta)^2/(2\theta)}", {"∑ xᵢ²"}),
+        (r"\frac{1}{3\sqrt{2\pi}} e^{-(x-\mu)^2/18}", {"∑ xᵢ"}),
+        (
+            r"\frac{1}{\sqrt{2\pi(1+\theta)}} e^{-(x-1-\theta)^2/(2(1+\theta))}, \theta > -1",
+            {"∑ xᵢ²"},
+        ),
         ("logistic-regression", {"∑ yᵢ", "∑ xᵢyᵢ"}),
     ],
 )
 def test_sufficient_statistics(name, statistics):
     slots = steps(name, "sufficiency")[-1].slots
     assert set(map(to_text, slots["fewer"] or slots["statistics"])) == statistics
+    log_h = steps(name, "sufficiency")[0].formulas[1].args[1]
+    assert log_h.names.isdisjoint(mle(name).model.parameters)
 
 
 @pytest.mark.parametrize("name", ["cauchy", "weibull", "laplace"])
@@ -159,6 +179,76 @@ def test_the_mean_of_an_estimator_matches_a_simulation(problem, law, estimators)
     means = [s.formulas[0].args[1] for s in steps(problem, "bias") if s.rule == "bias_mean"]
     for mean, draws in zip(means, simulated, strict=True):
         assert point(mean) == pytest.approx(draws.mean(), abs=4 * stats.sem(draws))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (r"\binom{10}{3}", 120),
+        (r"\binom{2}{3}", 0),
+        (r"\binom{5/2}{2}", 15 / 8),
+        (r"\frac{5!}{0! 3!}", 20),
+        (r"\Gamma(6)", 120),
+        (r"\Gamma(1/2)", math.gamma(0.5)),
+        (r"\Gamma(7/2)", math.gamma(3.5)),
+        (r"B(2, 3/2)", special.beta(2, 1.5)),
+    ],
+)
+def test_constants_are_evaluated(text, value):
+    found = evaluated(normal(read_formula(text)))
+    assert all(part.op != "call" for part in walk(found))
+    assert Point()(found) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("coefficient", "size"),
+    [(rf"\binom{{{k}}}{{x}}", k) for k in (2, 5, 7, 8, 10, 40, 100)]
+    + [(r"\frac{2!}{x!(2-x)!}", 2)],
+)
+def test_a_binomial_of_a_given_size(coefficient, size):
+    found = steps(f"{coefficient}p^x(1-p)^{{{size}-x}}", "information", "bias")
+    (line,) = (s.formulas[0] for s in found if s.rule == "expected_information")
+    assert to_text(line.args[-1]) == f"{size}n/(p(1 − p))"
+    assert found[-1].slots["unbiased"]
+
+
+def test_a_bias_that_does_not_simplify_is_not_taken_for_nonzero(monkeypatch):
+    monkeypatch.setattr(expectation, "evaluated", lambda formula: formula)
+    assert steps(r"\binom{3}{x}p^x(1-p)^{3-x}", "bias")[-1].rule == "bias_undecided"
+
+
+@pytest.mark.parametrize("options", [{}, {"of": "theta^2"}])
+def test_the_choice_among_maximisers_is_named(options):
+    problem = r"f(x;\theta) = 1, \theta-1/2 < x < \theta+1/2"
+    first = steps(problem, *([] if options else ["bias"]), **options)[0]
+    assert first.rule == "chosen_maximiser"
+    assert Point({}, {"x": [1.0, 1.1, 1.8]})(first.formulas[0].args[1]) == pytest.approx(1.4)
+
+
+@pytest.mark.parametrize(
+    ("problem", "can_fail"),
+    [
+        (r"f(x;\theta) = \theta/x^{\theta+1}, x>1, \theta>1", True),
+        (r"\frac{1}{\theta}e^{-x/\theta}, x>0, 0<\theta<5", True),
+        ("poisson", True),
+        *((name, False) for name in ("normal", "lognormal", "pareto", "uniform", "bernoulli")),
+    ],
+)
+def test_a_mean_over_samples_without_a_maximum_says_so(problem, can_fail):
+    assert (steps(problem, "bias")[0].rule == "bias_over_all_samples") == can_fail
+
+
+@pytest.mark.parametrize(
+    ("problem", "needs"),
+    [
+        (r"\frac{\theta^2}{x^3}\cdot 2, x>\theta>0", []),
+        (r"\frac{\lambda^4}{3!}x^3e^{-\lambda x}, x>0", []),
+        (r"\frac{\theta}{x^2}, x \ge \theta > 0", ["n > 1"]),
+        (r"\sqrt{\frac{\theta}{2\pi}} e^{-\theta x^2/2}", ["n > 2"]),
+    ],
+)
+def test_only_a_sample_size_that_can_fail_is_asked_for(problem, needs):
+    assert list(map(to_text, steps(problem, "bias")[-2].slots["needs"])) == needs
 
 
 @pytest.mark.parametrize("name", ["geometric", "gamma", "censored-exponential"])

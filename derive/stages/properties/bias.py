@@ -1,10 +1,10 @@
 """The exact mean of an estimator, where the law of its statistics can be told."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from derive.algebra.derivative import NotDifferentiable, derivative
 from derive.algebra.expansion import expand, isolate
-from derive.algebra.interval import Sign
 from derive.algebra.layout import written
 from derive.algebra.normal import (
     add,
@@ -25,7 +25,7 @@ from derive.algebra.normal import (
     total,
 )
 from derive.algebra.powers import split_powers
-from derive.algebra.signs import as_one_sum, sign
+from derive.algebra.signs import as_one_sum, is_positive, sign
 from derive.algebra.sums import open_sums, total_of_terms
 from derive.judge.verdict import Truth, judge
 from derive.notation.tree import (
@@ -49,9 +49,10 @@ from derive.notation.tree import (
 )
 from derive.notation.value import Point
 from derive.stages.constraints import mentions
+from derive.stages.properties.caveats import chosen_maximiser, over_all_samples
 from derive.stages.properties.expectation import Expectations
 from derive.stages.properties.information import mean_of
-from derive.stages.properties.statistics import in_data_alone
+from derive.stages.properties.statistics import holds_responses, in_data_alone
 from derive.steps import Line, Outcome, Slot, Slots, Solution, Stage, Step
 
 
@@ -62,17 +63,16 @@ class _Unknown(Exception):
 def bias(solution: Solution, expect: Expectations, points: Sequence[Point]) -> Iterator[Step]:
     closed = solution.outcome in (Outcome.CLOSED_FORM, Outcome.NOT_UNIQUE)
     estimators = in_data_alone(solution) if closed else {}
-    unknown = []
-    told: set[Slot] = set()
-    for name in solution.model.parameters:
+    found = {}
+    for name, estimator in estimators.items():
         working = _Mean(expect, points)
-        try:
-            mean = expect.short(working.of_estimator(estimators[name])) if closed else None
-        except (_Unknown, NotDifferentiable):
-            mean = None
-        if mean is None:
-            unknown.append(hat(name))
-            continue
+        with suppress(_Unknown, NotDifferentiable):
+            found[name] = expect.short(working.of_estimator(estimator)), working
+    if found:
+        yield from chosen_maximiser(solution, found, Stage.BIAS)
+        yield from over_all_samples(solution, found)
+    told: set[Slot] = set()
+    for name, (mean, working) in found.items():
         moments = [line for line in working.moments.values() if line not in told]
         told.update(moments)
         if moments:
@@ -82,22 +82,26 @@ def bias(solution: Solution, expect: Expectations, points: Sequence[Point]) -> I
             told.add(law.slots["statistic"])
             yield law
         yield from _conclusion(name, mean, working, again=not moments and not working.laws)
-    if unknown:
-        yield Step(Stage.BIAS, "bias_unknown", {"estimators": tuple(unknown)})
+    if unknown := tuple(hat(name) for name in solution.model.parameters if name not in found):
+        yield Step(Stage.BIAS, "bias_unknown", {"estimators": unknown})
 
 
 def _conclusion(name: str, mean: Formula, working: "_Mean", again: bool) -> Iterator[Step]:
     expect = working.expect
     truth = substitute(sym(name), expect.solved)
     gap = expect.short(subtract(mean, truth))
+    biased = gap != ZERO and working.differs(mean, truth)
     lines = [equal(mean_of(hat(name)), written(sym(name) if gap == ZERO else mean))]
-    ratio = expect.short(divide(truth, mean)) if mean != ZERO else truth
-    if gap != ZERO and all(not part.is_call("gamma") for part in walk(gap)):
+    if biased and all(not part.is_call("gamma") for part in walk(gap)):
         lines.append(equal(apply("Bias", hat(name)), written(gap)))
     slots: Slots = {"estimator": hat(name), "needs": tuple(working.needs), "paired": working.paired}
     yield Step(Stage.BIAS, "bias_mean", slots | {"again": again}, tuple(map(Line, lines)))
-    slots = {"estimator": hat(name), "unbiased": gap == ZERO}
-    if gap != ZERO and not mentions(ratio, expect.model.parameters):
+    if gap != ZERO and not biased:
+        yield Step(Stage.BIAS, "bias_undecided", {"parameter": sym(name)})
+        return
+    slots = {"estimator": hat(name), "unbiased": not biased}
+    ratio = expect.short(divide(truth, mean)) if mean != ZERO else truth
+    if biased and not mentions(ratio, expect.model.parameters):
         slots["corrected"] = node("mul", written(ratio), hat(name))
     yield Step(Stage.BIAS, "bias_verdict", slots)
 
@@ -118,15 +122,30 @@ class _Mean:
         self.paired = False
 
     def is_random(self, formula: Formula) -> bool:
-        return any(p.op == "obs" and p.value in self.model.responses for p in walk(formula))
+        return holds_responses(formula, self.model)
+
+    def differs(self, mean: Formula, truth: Formula) -> bool:
+        """At some point where the mean exists, for which the sample may have to be larger."""
+        points = (
+            Point(point.values, {x: [*column] * copies for x, column in point.data.items()})
+            for copies in (1, 10)
+            for point in self.points
+        )
+        allowed = (point for point in points if all(map(point.satisfies, self.needs)))
+        return judge(equal(mean, truth), allowed).truth is Truth.FALSE
+
+    def _needs_more_than(self, least: Formula) -> None:
+        """Observations, of which there is always one."""
+        need = rel(SIZE, ">", written(least))
+        if need not in self.needs and not is_positive(subtract(ONE, least), self.facts):
+            self.needs.append(need)
 
     def of_estimator(self, estimator: Formula) -> Formula:
         formula = normal(rewrite(estimator, lambda p: p.args[0] if p.op == "named" else p))
         try:
             return self._of_polynomial(formula)
         except _Unknown:
-            self.moments.clear()
-            self.paired = False
+            self.moments, self.laws, self.needs, self.paired = {}, [], [], False
             return add(*(self._of_power(term) for term in terms(formula)))
 
     def _one(self, body: Formula, tell: bool = True) -> Formula:
@@ -220,8 +239,7 @@ class _Mean:
             raise _Unknown
         beyond = self.expect.short(mul(density, hazard))
         mean = add(end, divide(mul(num(side), scale), subtract(SIZE, shape)))
-        if Sign.POSITIVE in sign(shape, self.facts):
-            self.needs.append(rel(SIZE, ">", written(shape)))
+        self._needs_more_than(shape)
         slots: Slots = {
             "statistic": extreme,
             "smallest": side > 0,
@@ -258,7 +276,7 @@ class _Mean:
             least = isolate(add(shape, exponent), SIZE)
             if least is None:
                 raise _Unknown
-            self.needs.append(rel(SIZE, ">", written(least)))
+            self._needs_more_than(least)
         if is_integer(exponent) and abs(exponent.value) <= 3:
             k = exponent.value
             ratio = mul(

@@ -52,9 +52,10 @@ from derive.notation.tree import (
 )
 from derive.notation.value import Point
 from derive.stages.constraints import mentions, space_constraints
+from derive.stages.properties.constants import evaluated
 
 _POINTS = 3
-_MOST_CELLS = 60
+_FEW_CELLS, _MOST_CELLS = 8, 60
 _MOST_KERNELS = 14
 _AGREEMENT = 1e-5
 
@@ -83,7 +84,7 @@ class Expectations:
         self.solved = self._solved()
         """The parameters that an equation gives from the others."""
         self.parameters = tuple(name for name in model.parameters if sym(name) not in self.solved)
-        self.log_density = substitute(self.plain(log_density), self.solved)
+        self.log_density = evaluated(substitute(self.plain(log_density), self.solved))
         self._relations: dict[Formula, Linear] = {}
         self._identities = chain(self._score_identities(), self._identities_by_parts())
         self._found: dict[Formula, Expected | None] = {}
@@ -109,6 +110,7 @@ class Expectations:
         return mentions(formula, self.model.responses)
 
     def short(self, formula: Formula) -> Formula:
+        formula = evaluated(formula)
         in_factors = factored(formula, self.facts)
         return shortest(in_factors, expand(in_factors), formula)
 
@@ -131,7 +133,11 @@ class Expectations:
         return self._found[formula] or (self._as_powers(formula) if by_numbers else None)
 
     def _exactly(self, formula: Formula) -> Expected | None:
-        for source, rule in ((Source.CELLS, self._over_cells), (Source.IDENTITIES, self._deduced)):
+        rules = [(Source.CELLS, self._over_cells), (Source.IDENTITIES, self._deduced)]
+        cells = self.facts.choices.get(sym(self.model.responses[0]), ())
+        if len(cells) > _FEW_CELLS and self.model.density.op != "cases":
+            rules.reverse()  # A long sum of high powers would not collapse.
+        for source, rule in rules:
             value = rule(formula)
             if value is not None and self.confirms(formula, value):
                 return Expected(self.short(self.short(value)), source)
@@ -154,7 +160,7 @@ class Expectations:
             return None
         weighted = node("mul", formula, substitute(normal(self.model.density), self.solved))
         at_cells = (rewrite(replace(weighted, {response: cell}), _decided) for cell in cells)
-        return add(*map(normal, at_cells))
+        return evaluated(add(*map(normal, at_cells)))
 
     def _score_identities(self) -> Iterator[Formula]:
         """Formulas with mean zero. They hold for any symbol that the support does not mention."""

@@ -33,7 +33,7 @@ from derive.notation.tree import (
 from derive.notation.value import Point
 from derive.stages.properties.expectation import Expectations, Expected, Source
 from derive.stages.verification import require
-from derive.steps import Line, Outcome, Slots, Solution, Stage, Step
+from derive.steps import Certainty, Line, Outcome, Slots, Solution, Stage, Step
 
 _MOST_INVERTED = 4
 _LONGEST_VARIANCE = 60
@@ -108,6 +108,7 @@ class _Working:
         self.places = list(combinations_with_replacement(range(len(self.variables)), 2))
         self.slots: Slots = {
             "several": self.several,
+            "unproved": solution.certainty is not Certainty.PROVED,
             "parameters": self.variables,
             "covariates": tuple(map(sym, self.model.covariates)),
             "solved": tuple(equal(v, written(f)) for v, f in expect.solved.items()),

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from derive.algebra.normal import power
-from derive.notation.tree import HALF, STATISTICS, Formula, num, replace, rewrite, sym
+from derive.model.model import Model
+from derive.notation.tree import HALF, STATISTICS, Formula, num, replace, rewrite, sym, walk
 from derive.steps import Solution
 
 
@@ -13,6 +14,11 @@ def outermost_statistics(formula: Formula) -> Iterator[Formula]:
     else:
         for arg in formula.args:
             yield from outermost_statistics(arg)
+
+
+def holds_responses(formula: Formula, model: Model) -> bool:
+    """What holds only covariates is fixed by the design, and is not random."""
+    return any(part.op == "obs" and part.value in model.responses for part in walk(formula))
 
 
 def with_roots(formula: Formula) -> Formula:

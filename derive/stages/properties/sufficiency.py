@@ -5,8 +5,10 @@ from fractions import Fraction
 from functools import partial
 
 from derive.algebra.expansion import expand
+from derive.algebra.factoring import factor
 from derive.algebra.layout import written
 from derive.algebra.normal import add, coefficient_and_rest, mul, split, subtract, terms, transform
+from derive.algebra.powers import split_logs
 from derive.algebra.sums import open_sums
 from derive.algebra.tidy import shortest
 from derive.judge.verdict import Truth, judge
@@ -27,7 +29,7 @@ from derive.notation.tree import (
 from derive.notation.value import Point
 from derive.stages.arguments.angle import addition_formula
 from derive.stages.constraints import inequality, mentions, support_constraints
-from derive.stages.properties.statistics import outermost_statistics
+from derive.stages.properties.statistics import holds_responses, outermost_statistics
 from derive.stages.verification import require
 from derive.steps import Line, Slots, Solution, Stage, Step
 
@@ -38,22 +40,16 @@ def sufficiency(solution: Solution, whole: Formula, points: Sequence[Point]) -> 
     opened = whole
     for name in model.parameters:
         opened = transform(opened, partial(addition_formula, unknown=sym(name)))
-        opened = open_sums(opened, model.facts, name)
+        opened = split_logs(open_sums(opened, model.facts, name), model.facts, name)
     margins = [bound.margin for bound in support_constraints(model)]
-    moving = add(*(term for term in terms(opened) if mentions(term, model.parameters)))
+    moving, rest = _separated(opened, model)
     found = dict.fromkeys(part for f in (moving, *margins) for part in outermost_statistics(f))
-    # What holds only covariates is fixed by the design, and is no statistic of the responses.
-    random = [
-        part
-        for part in found
-        if any(leaf.op == "obs" and leaf.value in model.responses for leaf in walk(part))
-    ]
+    random = [part for part in found if holds_responses(part, model)]
     stuck = tuple(written(part) for part in random if mentions(part, model.parameters))
     if stuck:
         slots: Slots = {"stuck": stuck[0], "one_column": len(model.columns) == 1}
         yield Step(Stage.SUFFICIENCY, "no_reduction", slots)
         return
-    moving, rest = shortest(moving, expand(moving)), subtract(opened, moving)
     require(equal(call("log", model.likelihood_symbol), node("add", moving, rest)), points)
     in_margins = {part for margin in margins for part in outermost_statistics(margin)}
     sums = [part for part in random if part not in in_margins]
@@ -77,6 +73,32 @@ def sufficiency(solution: Solution, whole: Formula, points: Sequence[Point]) -> 
     )
     yield Step(Stage.SUFFICIENCY, "factorisation", slots, tuple(map(Line, lines)))
     yield Step(Stage.SUFFICIENCY, "sufficient", slots)
+
+
+def _separated(whole: Formula, model: Model) -> tuple[Formula, Formula]:
+    """The terms that hold a parameter, and the rest. A bracket that hides neither kind from the
+    other stays, where that is shorter."""
+
+    def moves(term: Formula) -> bool:
+        return mentions(term, model.parameters)
+
+    kept: list[Formula] = []
+    for term in terms(whole):
+        parts = terms(expand(term))
+        kept += parts if moves(term) and not all(map(moves, parts)) else [term]
+    moving, rest = add(*filter(moves, kept)), [term for term in kept if not moves(term)]
+    # The parameters may also cancel between the multiples of one statistic.
+    multiples: dict[Formula, list[Formula]] = {}
+    for term in terms(opened := expand(moving)):
+        coefficient, statistic = split(term, lambda part: part.uses_data)
+        multiples.setdefault(statistic, []).append(coefficient)
+    for statistic, coefficients in multiples.items():
+        if not moves(free := mul(factor(add(*coefficients)), statistic)):
+            opened = subtract(opened, add(*(mul(c, statistic) for c in coefficients)))
+            moving = opened
+            rest.append(free)
+    same = set(outermost_statistics(moving)) == set(outermost_statistics(opened))
+    return shortest(moving, opened) if same else opened, add(*rest)
 
 
 def _fewest(

@@ -13,6 +13,7 @@ from derive.notation.tree import TWO, Formula, call, names_in_order, node, repla
 from derive.notation.value import Point
 from derive.stages.constraints import mentions
 from derive.stages.properties.bias import bias
+from derive.stages.properties.caveats import chosen_maximiser
 from derive.stages.properties.expectation import Expectations
 from derive.stages.properties.information import Information, information
 from derive.stages.properties.invariance import delta_method, invariance
@@ -110,6 +111,8 @@ class _Sections:
 
     def _of_functions(self) -> Iterable[Step]:
         letter, several = self.model.unused("tau", "eta", "g", "kappa"), len(self.functions) > 1
+        names = [name for function in self.functions.values() for name in function.names]
+        yield from chosen_maximiser(self.solution, names, Stage.INVARIANCE)
         for position, (text, function) in enumerate(self.functions.items(), 1):
             name = _own_name(text, self.model) or letter + f"_{position}" * several
             yield invariance(self.solution, function, name, self.points)
