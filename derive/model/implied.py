@@ -14,12 +14,13 @@ from derive.algebra.normal import (
     divide,
     factors,
     looks_negative,
+    mul,
     negative,
     normal,
     subtract,
     terms,
 )
-from derive.algebra.signs import is_nonnegative
+from derive.algebra.signs import is_nonnegative, is_positive
 from derive.model.model import Model
 from derive.model.pieces import span_of
 from derive.notation.tree import INFINITY, ONE, ZERO, Formula, names_in_order, node, rel, sym, walk
@@ -81,7 +82,8 @@ def with_implied(model: Model) -> Model:
     facts = facts.assuming(*found) if found else facts
     for difference, strict in (need for need in needs if need not in plain):
         if difference.names and not is_nonnegative(difference, facts):
-            found.append(comparison(difference, strict))
+            deciding = (part for part in factors(difference) if not is_positive(part, facts))
+            found.append(comparison(mul(*deciding), strict))
             facts = facts.assuming(found[-1])
     return with_conditions(model, found)
 

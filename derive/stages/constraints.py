@@ -159,6 +159,8 @@ def _at_every_observation(margin: Formula, model: Model) -> Formula:
             form = subtract(variable, isolate(margin, variable) or ZERO)
             form = form if slope is Sign.POSITIVE else negative(form)
         observed = add(*(term for term in terms(form) if term.indexed))
+        if observed == ZERO:
+            return form
         if not mentions(observed, model.parameters):
             return add(subtract(form, observed), smallest(observed, facts))
     raise UnreadSupport

@@ -310,3 +310,10 @@ def test_a_count_of_several_values_is_not_named_after_another_value():
 def test_the_model_is_described_without_repeats_or_contradictions():
     assert "Here x > a > 0. " in " ".join(str(derive.mle("2a^2/x^3, x > a > 0")).split())
     assert "density" not in str(derive.mle("p^x (1-p)^{1-x}"))
+
+
+@pytest.mark.parametrize("extra", ["", ", a x > 0"])
+def test_a_bound_that_the_data_do_not_move_is_no_statistic(extra):
+    result = derive.mle(r"f(y|x;a) = \frac{1}{a x}, 0 < y < a x, x > 0" + extra)
+    assert "minᵢ" not in str(result)
+    assert estimates(result.solution, {"x": [1, 4], "y": [2, 6]}) == {"a": 2}
