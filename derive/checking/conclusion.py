@@ -14,7 +14,7 @@ from derive.checking.rules.trials import holds
 from derive.checking.surroundings import is_numeric
 from derive.checking.text import cues
 from derive.judge.verdict import magnitude
-from derive.notation.tree import INFINITY, MINUS_ONE, ZERO, Formula, hat, node, sym, walk
+from derive.notation.tree import INFINITY, MINUS_ONE, ZERO, Formula, hat, node, replace, sym, walk
 from derive.steps import Outcome
 
 _LEAST_PIVOT = 1e-6
@@ -48,12 +48,12 @@ class Progress:
             for a, b in ((side, link.right), (link.right, side)):
                 if known.involved(a) and not a.uses_data and b.uses_data and not known.involved(b):
                     self.has_combination = True
-        is_written_out = kind_of(link.left) is kind_of(link.right) is Kind.PLAIN
+        is_written_out = all(part.op != "apply" for part in walk(link.residual))
         if finding.is_equation or (
             link.kind is Kind.PLAIN and known.involved(link.left, link.right)
         ):
             if is_written_out:
-                known.equations.append(link.residual)
+                known.equations.append(self._profiled(link))
             elif link.right == ZERO:
                 slope = link.left.args[0] if link.left.op == "given" else link.left
                 known.equations += filter(None, [known.written_out.get(slope)])
@@ -61,6 +61,16 @@ class Progress:
             known.written_out[link.chain.head] = link.right
         if link.right == INFINITY and link.kind in (Kind.LIKELIHOOD, Kind.LOGARITHM):
             self.is_unbounded = True
+
+    def _profiled(self, link: Link) -> Formula:
+        """An estimator among parameters that have no hat stands for its formula in them."""
+        solved, hatted = self.known.solved, hats_in(link.left) | hats_in(link.right)
+        is_mixed = self.known.free(link.left, link.right) and not self.known.explicit(
+            link.left, link.right
+        )
+        return replace(
+            link.residual, {sym(n): solved[n] for n in solved if is_mixed and n in hatted}
+        )
 
     def _indirect(self, side: Formula, link: Link) -> tuple[str, Formula] | None:
         """An estimator that is given by its reciprocal, or through another parameter's."""

@@ -14,6 +14,7 @@ from derive.checking.formulas.indices import NeedsIndex, Unknown, unless_refused
 from derive.checking.formulas.symbols import SymbolParser
 from derive.checking.text import cues
 from derive.checking.text.clauses import Clause
+from derive.checking.text.source import Token, text_of
 from derive.notation.names import parts
 from derive.notation.tree import ONE, SIZE, TWO, ZERO, Formula, call, named, node, obs, sym, walk
 
@@ -25,7 +26,9 @@ _BOTH_ROOTS = {"pm": "+-", "1,2": "12"}
 
 
 class Definer:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, reading: int) -> None:
+        """`reading` says which one is taken of a definition that can be read in several ways."""
+        self.reading, self.has_other_reading = reading, False
         self.document, self.glossary = document, document.glossary
         self.model = self.glossary.model
         self.position = 0
@@ -38,7 +41,7 @@ class Definer:
         self._explained: dict[str, int] = {}
         """The first clause that each name heads."""
         for k, clause in enumerate(document.clauses):
-            if head := self._head(clause, 0):
+            if (head := self._head(clause, 0)) and text_of(clause.sides[1]) != "0":
                 key = key_of(_name_in(head))
                 for name in (key, key.removesuffix(f"_{self.model.index_letter}")):
                     self._explained.setdefault(name, k)
@@ -88,7 +91,7 @@ class Definer:
                 return True
             is_rival = head.value == "tilde" and words.have(cues.ASIDE)
             if is_rival or self._is_new(head, body, is_announced):
-                return self._define(head, body, data_only)
+                return self._define(head, body, clause.sides[1], data_only)
             return self._by_solving(head, body, words)
         return False
 
@@ -109,6 +112,13 @@ class Definer:
                 operator = "sum" if statistic == "count" else statistic
                 glossary.define(name.value, node(operator, obs(column)))
 
+    def ranks_in_words(self, k: int) -> None:
+        """Define the Y of "let Y_1 < ... < Y_n be the order statistics"."""
+        letter, glossary = self.document.clauses[k].sides[0][:1], self.glossary
+        if letter and letter[0].text.isalpha() and not glossary.knows(sym(letter[0].text)):
+            glossary.series[letter[0].text] = obs(f"{glossary.response}()")
+            glossary.letters.add(letter[0].text)
+
     def root_of(self, k: int) -> Formula | None:
         """The parameter, if this clause names both roots of an equation in it."""
         head = self._head(self.document.clauses[k], 0)
@@ -123,7 +133,8 @@ class Definer:
             return False
         is_announced = clause.relations[-1] == ":=" or words.lead_with(cues.DEFINING)
         with unless_refused():
-            return self._is_new(head, body, False) and self._define(head, body, not is_announced)
+            is_new = self._is_new(head, body, False)
+            return is_new and self._define(head, body, clause.sides[-2], not is_announced)
         return False
 
     def _is_new(self, head: Formula, body: Formula, is_announced: bool) -> bool:
@@ -141,14 +152,18 @@ class Definer:
             return is_announced and not self._agrees(head, body)
         if (key in self.undefined and not is_announced) or key == "C_const":
             return False
-        if name.op == "accent" and name.value != "bar" and self._is_observed(name.args[0]):
+        is_the_mean = name.value == "bar" and parts(key)[1] in ("i", *glossary.sizes)
+        if name.op == "accent" and not is_the_mean and self._is_observed(name.args[0]):
             return head.op != "use" and not glossary.column(key.rpartition("_")[0])
         if glossary.knows(name) and (head.op != "use" or name.op != "sym"):
-            return False
+            return head.op == "sym" and self._borrows_a_letter(head, body)
         try:
             value = self.document.resolved(name, {}).value
         except NeedsIndex:
-            return parts(key)[1] in body.names
+            stem, index, _ = parts(key)  # The u of n_u is a label if the formula has no such index.
+            return index in body.names or (
+                stem in ("n", "N") and self.document.resolved(body, {}).value.uses_data
+            )
         except Unknown:
             return head.op != "use" or body != ZERO
         # A name with a meaning by custom, such as S_xx, takes the one that the writer gives it.
@@ -157,6 +172,19 @@ class Definer:
             and self.document.resolved(body, {}).value.uses_data
             and not (self._parameters(self.document.resolved(body, {}).value))
         )
+
+    def _borrows_a_letter(self, name: Formula, body: Formula) -> bool:
+        """Whether a statistic is named after a column, as in `T = sum t_i` or `y_w = ...`."""
+        if self.glossary.value(name.value):
+            return False
+        try:
+            self.document.resolved(name, {})
+        except Unknown:
+            return True
+        if not self.glossary.column(name.value):
+            return False
+        value = self.document.resolved(body, {}).value
+        return value.uses_data and not value.indexed and not self._parameters(value)
 
     def _is_observed(self, name: Formula) -> bool:
         is_free = "_" in name.value and name.value not in self.glossary.values
@@ -172,7 +200,7 @@ class Definer:
     def _parameters(self, value: Formula) -> frozenset[str]:
         return (free_names(value) | hats_in(value)) & {*self.model.parameters}
 
-    def _define(self, head: Formula, body: Formula, data_only: bool) -> bool:
+    def _define(self, head: Formula, body: Formula, tokens: list[Token], data_only: bool) -> bool:
         key = key_of(_name_in(head))
         stem, subscript, _ = parts(key)
         indices = {part.value[1] for part in walk(body) if part.op == "over"}
@@ -182,7 +210,9 @@ class Definer:
             return True
         if head.op == "use":
             return not data_only and self._function(key, head, body)
-        reading = self.document.resolved(body, {})
+        readings = self.document.readings(tokens, {})
+        self.has_other_reading |= len(readings) > 1
+        reading = readings[: self.reading + 1][-1]
         value = reading.value
         if reading.constant or (data_only and self._parameters(value)):
             return False

@@ -86,6 +86,7 @@ class Document:
             is_defined = any(text_of(side) == other for c in self.clauses for side in c.sides[:-1])
             if other not in self.glossary.letters and not is_defined:
                 self.glossary.sizes.add(other)
+        self.glossary.has_size = bool(re.search(rf"1\}}\^\{{?{model.size_letter}\b", written))
         for letter in _LAST_OBSERVATION.findall(text):
             if letter not in self.glossary.letters and letter not in "ijk":
                 self.glossary.sizes.add(letter)
@@ -193,6 +194,7 @@ def _without_constant(written: Formula, name: str, resolver: Resolver) -> tuple[
 
     def is_constant(part: Formula) -> bool:
         part = part.args[0] if part.op in ("neg", "pm") else part
+        part = part.args[0] if part.is_call("log") and written.op == "add" else part
         if part.op == "use" and key_of(part.args[0]) == name:
             return all(map(resolver.is_observation, part.args[1:]))
         return key_of(part) == name and Glossary.stem(name) in _CONSTANT_NAMES

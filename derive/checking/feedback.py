@@ -11,7 +11,7 @@ from derive.checking.rules.constants import change
 from derive.checking.rules.links import INEQUALITIES, Finding, Kind, Knowledge, Link, kind_of
 from derive.checking.rules.slips import Slip, find_slip
 from derive.checking.rules.trials import holds, roughly_equal
-from derive.notation.tree import ZERO, Formula, equal, hat, rel
+from derive.notation.tree import ZERO, Formula, equal, hat, rel, walk
 from derive.stages.properties.statistics import with_roots
 
 _REVERSED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -43,16 +43,23 @@ def _counterexample(link: Link, finding: Finding, known: Knowledge) -> Counterex
     names = link.left.names | link.right.names
     if link.kind is not Kind.PLAIN:
         names |= {*model.constants}
-    uses_data = link.kind is not Kind.PLAIN or any(s.uses_data or hats_in(s) for s in sides)
+    parts = [part for side in sides for part in walk(side)]
+    uses_data = finding.is_equation or any(
+        part.uses_data or part.op in ("hat", "size") or (part.op, part.value) == ("apply", "L")
+        for part in parts
+    )
+    data = {name: tuple(point.data[name]) for name in model.columns if uses_data}
     shown = [*model.symbols, *[MULTIPLIER] * (MULTIPLIER in point.values)]
     hatted = point.estimates.keys() if is_pair else hats_in(link.left) | hats_in(link.right)
+    values = {}
+    for name in (name for name in shown if name in names):
+        value = point.values[name]  # Beside its column, a plain x is named by its position.
+        values[f"{name}_{data[name].index(value) + 1}" if value in data.get(name, ()) else name] = (
+            value
+        )
     return Counterexample(
-        {
-            name: tuple(point.data[name])
-            for name in model.columns
-            if uses_data or finding.is_equation
-        },
-        {name: point.values[name] for name in shown if name in names},
+        data,
+        values,
         {name: point.estimates[name] for name in model.parameters if name in hatted},
         finding.verdict.sides,
     )

@@ -19,6 +19,7 @@ from derive.checking.rules.roles import attempted, in_another_role
 from derive.checking.rules.trials import Trials
 from derive.checking.statements import Side, Statement, places_of, statement_of, subjects
 from derive.checking.surroundings import is_numeric, surroundings_of
+from derive.checking.text import cues
 from derive.deadline import check_time
 from derive.errors import DeriveError, message
 from derive.judge.verdict import Truth
@@ -30,10 +31,11 @@ _MOST_LEFT_READINGS = 4
 
 
 class Marker:
-    def __init__(self, document: Document, evidence: Evidence, multiplier_sign: int) -> None:
+    def __init__(self, document: Document, evidence: Evidence, reading: int) -> None:
+        """Reading 1 takes the other way to read a definition, and a multiplier's other sign."""
         self.document, self.glossary = document, document.glossary
-        self.known = Knowledge(evidence, Trials(evidence, multiplier_sign))
-        self.definer = Definer(document)
+        self.known = Knowledge(evidence, Trials(evidence, -1 if reading else 1))
+        self.definer = Definer(document, reading)
         self.ledger = Ledger(document, self.known)
         self.last_inequality: Formula | None = None
 
@@ -50,6 +52,8 @@ class Marker:
             ledger.add(places_of(clause, True)[0], Status.UNCHECKED, cause=cause)
             return
         self.definer.position = k
+        if cues.RANKED.match(self.document.words[k].after):
+            self.definer.ranks_in_words(k)
         if not clause.relations:
             self.definer.in_words(k)
         opens = self.definer.opening(k)

@@ -30,6 +30,7 @@ _SIGNS = {
     **{name: f"\\{name}" for name in ("propto", "in", "to", "gets")},
 }
 _DOTS = re.compile(r"dots|\.\s?\.\s?\.|…|⋯")
+_REMARK = re.compile(r"\\text\w*\s*\{[A-Za-z .,!]{3,}\}")
 _LONG = 12
 """In tokens."""
 _PLAIN_SIGNS = {"~": "≈", "propto": "∝", "to": "->", "gets": "<-", "follows": "~"}
@@ -74,6 +75,8 @@ def places_of(clause: Clause, latex: bool) -> list[Place]:
 def statement_of(document: Document, k: int, bound: Mapping[str, Formula]) -> Statement | None:
     """None for mathematics that asserts nothing."""
     clause = document.clauses[k]
+    if clause.relations[-1:] == ["to"] and _REMARK.fullmatch(text_of(clause.sides[-1])):
+        clause = replace(clause, sides=clause.sides[:-1], relations=clause.relations[:-1])
     places = places_of(clause, document.latex)
     if "follows" in clause.relations or _is_a_list(document, clause):
         return None
@@ -86,7 +89,7 @@ def statement_of(document: Document, k: int, bound: Mapping[str, Formula]) -> St
         )
     if not clause.relations and not document.words[k].subject:
         return _unreadable_display(document, clause, places)
-    sides = [_side(document, tokens, bound) for tokens in clause.sides]
+    sides = [_side(document, tokens, bound) for tokens in _without_inverse(document, clause)]
     relations = ["=" if relation == "in" else relation for relation in clause.relations]
     head = document.written(clause.sides[0]) if sides[0].refusal else None
     if head and cues.is_estimate(key_of(head.args[0] if head.op == "use" else head)):
@@ -97,6 +100,20 @@ def statement_of(document: Document, k: int, bound: Mapping[str, Formula]) -> St
     if not relations or _is_an_unread_range(document, k, sides):
         return None
     return Statement(sides, relations, places)
+
+
+def _without_inverse(document: Document, clause: Clause) -> list[list[Token]]:
+    """The sides, with `a = g^{-1}(b)` as `g(a) = (b)`."""
+    if clause.relations != ["="]:
+        return clause.sides
+    left, right = clause.sides[0], [token for token in clause.sides[1] if not token.text.isspace()]
+    if [token.text for token in right[1:6]] != [*"^{-1}"]:
+        return clause.sides
+    name, argument = right[0], clause.sides[1][clause.sides[1].index(right[5]) + 1 :]
+    applied = document.written([name, *argument])
+    if not applied or not (applied.op == "use" or applied.is_call("digamma")):
+        return clause.sides
+    return [[name, Token("(", name.line), *left, Token(")", name.line)], argument]
 
 
 def _side(document: Document, tokens: list[Token], bound: Mapping[str, Formula]) -> Side:

@@ -1,6 +1,7 @@
 """The conditions that stand next to a statement: `for theta < m`, `as sigma -> 0`."""
 
 from derive.checking.document import Document
+from derive.checking.formulas.calculus import without_hats
 from derive.checking.formulas.indices import unless_refused
 from derive.checking.rules.links import INEQUALITIES, Kind, Surroundings, kind_of
 from derive.checking.text import cues
@@ -8,6 +9,8 @@ from derive.checking.text.clauses import Clause
 from derive.notation.tree import Formula, walk
 
 _REACH = 5
+_CASE_CLAUSES, _CASE_SENTENCES = 8, 3
+"""How long a supposition about the data lasts."""
 _APPROACHES = ("to", "up", "down")
 _ABSTRACT = ("matrix", "best", "limit", "next")
 
@@ -36,6 +39,7 @@ def surroundings_of(document: Document, k: int) -> Surroundings:
                 group.append(condition)
             elif _mentions_the_likelihood(document, clause):
                 has_ended = True
+                unread |= document.words[at].opens_a_case and clause.relations != ["="]
             else:
                 unread = unread or (
                     document.words[at].lead_with(cues.SUPPOSING)
@@ -47,11 +51,32 @@ def surroundings_of(document: Document, k: int) -> Surroundings:
         is_choice = clauses[at].relations == ["="] and document.words[at].lead_with(cues.FIXING)
         if is_choice and (condition := condition_of(document, clauses[at])):
             groups.append((condition,))
+    if case := _open_case(document, k):
+        groups += [(case, *group) for group in ((), *groups)]
     beside = [
         c for c in (*clauses[max(k - 1, 0) : k], *clauses[k + 1 : k + 2]) if c.relations == ["="]
     ]
     equations = (condition_of(document, c) for c in beside if c.sentence == clauses[k].sentence)
-    return Surroundings(tuple(groups), tuple(approaches), unread, tuple(filter(None, equations)))
+    return Surroundings(
+        tuple(groups), tuple(approaches), unread, tuple(filter(None, equations)), bool(case)
+    )
+
+
+def _open_case(document: Document, k: int) -> Formula | None:
+    """What the latest "Case 2: ..." or "Suppose ..." says of the data."""
+    clauses, parameters = document.clauses, document.glossary.parameters
+    for at in range(k, max(k - _CASE_CLAUSES, -1), -1):
+        if clauses[k].sentence - clauses[at].sentence > _CASE_SENTENCES:
+            break
+        is_opener = document.words[at].opens_a_case and clauses[at].relations
+        condition = condition_of(document, clauses[at]) if is_opener else None
+        if (
+            condition
+            and condition.uses_data
+            and without_hats(condition).names.isdisjoint(parameters)
+        ):
+            return condition if at < k else None
+    return None
 
 
 def _is_condition(clause: Clause, words: cues.Words) -> bool:

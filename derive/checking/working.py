@@ -14,15 +14,17 @@ from derive.checking.text import cues
 def mark_working(text: str, format: str, evidence: Evidence) -> Marking:
     model = evidence.solution.model
 
-    def marked(evidence: Evidence, multiplier_sign: int = 1) -> tuple[Marker, Marking]:
-        marker = Marker(Document(text, format, model), evidence, multiplier_sign)
+    def marked(evidence: Evidence, reading: int = 0) -> tuple[Marker, Marking]:
+        marker = Marker(Document(text, format, model), evidence, reading)
         return marker, marker.run()
 
     marker, marking = marked(evidence)
     if marking.verdict is Verdict.CORRECT:
         return marking
-    if marker.definer.has_multiplier:  # Lagrange's multiplier may be added or subtracted.
-        return min(marking, marked(evidence, -1)[1], key=_faults)
+    if marker.definer.has_multiplier or (marker.definer.has_other_reading and _faults(marking)):
+        other = marked(evidence, 1)[1]
+        if _faults(other) < _faults(marking):
+            return other
     if _is_about_one_observation(marker.document) and (single := of_one_observation(evidence)):
         marking = marked(single)[1]
         noted = [replace(mark, note=mark.note or "one_observation") for mark in marking.marks[:1]]

@@ -35,6 +35,8 @@ class Glossary:
         self.parameters = model.parameters
         self.response = model.responses[0]
         self.sizes = {model.size_letter}
+        self.has_size = False
+        """Some sum runs up to the problem's own letter, so no other limit is the sample size."""
         self.letters = {self.stem(name) for name in model.symbols} | self.sizes
         self.values: dict[str, Formula] = {name: sym(name) for name in model.symbols}
         for name in model.symbols:
@@ -119,6 +121,8 @@ class Glossary:
 
     def define(self, key: str, value: Formula) -> None:
         self._admit(key, value)
+        if column := self.column(key):  # After X = sum X_i, an X_i is still an observation.
+            self.series[key] = column
         if value.indexed:
             self.series[key.rpartition("_")[0] or key] = value
         elif key.replace("_", "").isalnum() and all(map(self._is_of_the_data, walk(value))):

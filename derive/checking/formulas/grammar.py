@@ -123,6 +123,8 @@ class WorkingParser(DifferentialParser):
             if factors[0].op not in ("num", "const") and self.choose(2):
                 break
             factors.append(self.factor())
+        if self.at("(") and factors[-1].op in ("sym", "num") and self.choose(2):  # ln p(1 - p)
+            factors.append(self.factor())
         if self.at("/") and self.choose(2):
             self.advance()
             return node("div", product_of(factors), self.factor())
@@ -210,7 +212,7 @@ class WorkingParser(DifferentialParser):
             if len(items) > 1:
                 return self.called(token, token.text, items) if token.text in _EXTREMES else DOTS
             return items[0] if items[0].op == "over" else over(operator, index, items[0], *limits)
-        if not self.starts_factor() and operator == "median":
+        if not self.starts_factor() and operator in ("median", "mean"):
             return over(operator, index, sym(self.scope.response))
         start = self.position
         self.sums_open += 1

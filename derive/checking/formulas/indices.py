@@ -185,7 +185,8 @@ class IndexResolver(ABC):
 
     def _over(self, formula: Formula) -> Formula:
         (operator, index, closed), (body, first, last, condition) = formula.value, formula.args
-        if last.op == "sym" and not self.glossary.knows(last) and self._has_observations(body):
+        is_new = last.op == "sym" and not self.glossary.knows(last) and not self.glossary.has_size
+        if is_new and self._has_observations(body):
             self.glossary.sizes.add(last.value)
         members = (
             None if self._has_observations(body) else self._categories(index, body, first, last)

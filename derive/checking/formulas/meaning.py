@@ -109,7 +109,8 @@ class Resolver(IndexResolver):
                 if not is_known and (accent != "bar" or not self.is_observation(body)):
                     raise unknown from None
         if accent == "bar":
-            value = self.over_sample("", body)
+            column = self.glossary.column(body.value) if body.op == "sym" else None
+            value = column or self.over_sample("", body)
             if value.indexed:
                 return node("mean", value)
         elif accent == "whole":

@@ -38,6 +38,7 @@ _LETTER = rf"(?:\\?(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})|[^\W\d
 _STYLED = r"\\(?:text\w*|mathrm|mathit|operatorname\*?|mbox)\s*"
 _SPACES = r"(?:\\[,; ]|\\q?quad|\s){0,6}"
 _FOR_ALL = rf"{_STYLED}\{{\s*for (?:all|every|each)"
+_FREE = r"(?=[^{}]*(?:const|free of|not depend|independent of|terms))[^{}]*"
 _RANGE_END = r"[\s,2]*\\[lc]?dots[\s,]*[nNm]"
 _RANGE = rf"(?:\s*=\s*1\s*,{_RANGE_END})?"
 _REWRITES = [
@@ -47,12 +48,18 @@ _REWRITES = [
         (r"\\math(?:cal|scr)\s*(?:\{\s*l\s*\}|l)", r"\\ell "),
         (r"\\(?:mathbf|boldsymbol|vec)\s*(?:\{\s*([a-zA-HJ-Z])\s*\}|([a-z]))", r"\\whole{\1\2}"),
         (
-            rf"{_STYLED}\{{[^{{}}]*(?:const|free of|not depend|independent of|terms)[^{{}}]*\}}",
+            rf"\(?{_STYLED}\{{{_FREE}\b(?:of|on|in|without|\w+ing)\s*\}}{_SPACES}{_LETTER}"
+            rf"(?:\^2|,\s*{_LETTER})*(?:\)|{_STYLED}\{{\)\}})?$",
             " const",
         ),
+        (rf"{_STYLED}\{{{_FREE}\}}", " const"),
+        (r"^((?!.*_\{?[12]).*\+)\s*\\[lc]?dots$", r"\1 const"),
+        (rf"{_STYLED}\{{\s*(?:the )?sample (mean|median)\s*\}}", r" \1"),
         (r"(?<![A-Za-z])const\.", "const"),
         (r"\^\s*\{\s*((?:\\prime\s*|')+)\}|\^\s*(\\prime)", r"\1\2 "),
         ("″", "''"),
+        (r"(\\(?:bar|overline)\s*(?:\{\w\}|\w))\s*[_^]\s*(?:\+|\{\+\})", r"\\max(\1, 0)"),
+        (r"_\s*(?:\\(?:cdot|bullet)\b|\{\s*\\(?:cdot|bullet)\s*\})", "_{tot}"),
         (r"(?<=[\d)}])\^\s*(?:[-+]|\{\s*[-+]\s*\})(?=\s*(?:\}|$))", ""),
         (
             rf"(?:,{_SPACES})?(?:\\forall|∀|{_FOR_ALL}\s*\}}){_SPACES}i\b{_RANGE}",

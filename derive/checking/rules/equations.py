@@ -66,9 +66,9 @@ def equation(link: Link, known: Knowledge) -> Finding:
         if words.have(cues.DENYING):
             return _SUPPOSED
         return replace(failure, status=Status.CONDITION, note="no_stationary_point")
-    if around.unread and Truth.TRUE in truths:
-        return Finding(Status.UNCHECKED, "unread_condition")
     is_simple = explicit and (_is_a_number(explicit[1], known) or explicit[1].op == "at")
+    if around.unread and (Truth.TRUE in truths or (is_simple and is_hatted)):
+        return Finding(Status.UNCHECKED, "unread_condition")
     if is_simple and not is_hatted:
         return replace(failure, status=Status.CONDITION, note="not_the_estimate")
     return failure

@@ -20,7 +20,7 @@ from derive.checking.rules.trials import holds, meeting
 from derive.checking.surroundings import is_numeric
 from derive.checking.text import cues
 from derive.judge.verdict import Truth
-from derive.notation.tree import INFINITY, STATISTICS, ZERO, hat, walk
+from derive.notation.tree import INFINITY, STATISTICS, ZERO, equal, hat, walk
 
 _UNCHECKED = Finding(Status.UNCHECKED, "unsupported")
 
@@ -59,7 +59,9 @@ def judged(link: Link, known: Knowledge) -> Finding:
 def _unless_a_special_case(link: Link, finding: Finding, known: Knowledge) -> Finding:
     """What fails in general may be said of unusual samples only, as in "if all x_i = 0"."""
     words = link.chain.words
-    if (finding.stands and not finding.verdict) or not words.have(cues.CASE):
+    if finding.stands and not finding.verdict:
+        return finding
+    if not words.have(cues.CASE) and not link.chain.surroundings().is_in_a_case:
         return finding
     trials, relation = known.trials, link.relation if link.relation in INEQUALITIES else "="
     groups = [
@@ -103,6 +105,9 @@ def entries(link: Link) -> list[Link]:
 def _entry_by_entry(link: Link, known: Knowledge) -> Finding:
     if link.relation not in ("=", ":="):
         return _UNCHECKED
+    pairs = tuple(equal(part.left, part.right) for part in entries(link))
+    around = replace(link.chain.surroundings(), equations=pairs)
+    link = replace(link, chain=replace(link.chain, surroundings=lambda: around))
     findings = [judged(part, known) for part in entries(link)]
     failure = next((f for f in findings if f.status is Status.FALSE), None)
     doubt = next((f for f in findings if not f.stands or f.verdict), None)
@@ -153,10 +158,14 @@ def _about_the_data(link: Link, known: Knowledge) -> Finding:
     left, right, words = link.left, link.right, link.chain.words
     points = known.trials.anywhere
     is_first = not link.chain.position
-    is_hypothetical = words.lead_with(cues.SUPPOSING) and not words.lead_with(cues.GIVING)
-    if is_first and is_hypothetical:
-        return Finding(Status.CONDITION)
     is_number = not right.names and not right.uses_data and all(p.op != "size" for p in walk(right))
+    is_supposed = words.opens_a_case or words.lead_with(cues.SUPPOSING)
+    if (
+        is_first
+        and is_supposed
+        and not words.lead_with(cues.GIVING if is_number else cues.RECALLING)
+    ):
+        return Finding(Status.CONDITION)
     if is_number and len({round(point.each(left)[0], 9) for point in points}) > 1:
         if left.indexed or not left.names.isdisjoint(known.model.columns):
             return Finding(Status.CONDITION)

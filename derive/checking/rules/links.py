@@ -47,6 +47,8 @@ class Surroundings:
     unread: bool = False
     equations: tuple[Formula, ...] = ()
     """Those right beside it, whatever the words are."""
+    is_in_a_case: bool = False
+    """An earlier sentence has supposed something of the data, which is among the groups."""
 
 
 @dataclass

@@ -149,8 +149,9 @@ def _agrees_as_rounded(
     for decimal in decimals:
         digits, _, power = decimal.value.partition("e")
         stands_alone = any(side in (decimal, node("neg", decimal)) for side in (left, right))
-        if stands_alone or len(digits.replace(".", "").lstrip("0")) > 1:  # 0.5 n is exact.
-            half = 0.5 * 10.0 ** (int(power or 0) - len(digits.partition(".")[2]))
+        places, figures = digits.partition(".")[2], digits.replace(".", "").lstrip("0")
+        if stands_alone or min(len(places), len(figures)) > 1:  # 0.05 n and 2.5 n are exact.
+            half = 0.5 * 10.0 ** (int(power or 0) - len(places))
             nudged = Formula("decimal", (), repr(float(decimal.value) + half))
             allowed += abs(point.each(swapped(difference, {decimal: nudged}))[0] - gap)
     return not abs(gap) > allowed * (1 + 1e-9)

@@ -263,7 +263,7 @@ class _Cutter:
             return False  # It belongs to the words beside the row: "divide by -n".
         first, indented = clause.sides[0][0].text, clause.indent > main.indent
         if not main.sides[-1] or main.sides[-1][-1].text in OPERATORS:
-            return True
+            return indented or not clause.relations or text_of(clause.sides[1]) == "0"
         if first in OPERATORS and first not in MINUS:
             return True
         is_parted = re.search(r"[.,;:]|\n\n", "".join(self.prose))

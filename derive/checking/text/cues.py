@@ -47,6 +47,9 @@ HOLDING_OTHERS = _any_of(r"fixed|function of|involv\w+|depend\w*|free of|without
 ONE_AT_A_TIME = _any_of(r"fixed|function of|holding|§")
 WANTING = _any_of(r"need|needs|want|require|requires|whether|check|verify|show", _LAST)
 GIVING = _any_of("given|suppose|where|for", _LAST)
+RECALLING = _any_of("given|where", _LAST)
+_CASE_OPENER = _any_of(r"(?:case(?: \(?\w{1,3}\)?)?\.?|if|when|suppos\w+|assum\w+)", _LAST)
+RANKED = re.compile(r"\s*(?:be|are|denote|for) the (?:order statistics|ordered|sorted)")
 REPARAMETRISING = _any_of(r"let|writ\w+|put|set|substitut\w+|re-?param\w+|param\w+|in terms of")
 MAXIMISING = _any_of(r"maximi[sz]\w+|mles?|maximum|estimat\w+")
 ANY = _any_of(r"any|every|all|each|not unique|non-?unique\w*|interval|anywhere")
@@ -112,6 +115,7 @@ class Words:
     """Those of its sentence since the formula before."""
     after: str
     sentence: str
+    opens_a_case: bool
 
     def lead_with(self, cue: re.Pattern[str]) -> bool:
         return bool(cue.search(self.before))
@@ -146,6 +150,6 @@ def words_around(clauses: Sequence[Clause]) -> list[Words]:
         sentences[clause.sentence] += [befores[-1], afters[k]]
     whole = {k: " ".join(dict.fromkeys(parts))[:1000] for k, parts in sentences.items()}
     return [
-        Words(before, after, whole[clause.sentence])
+        Words(before, after, whole[clause.sentence], bool(_CASE_OPENER.search(clause.before[-40:])))
         for before, after, clause in zip(befores, afters, clauses, strict=True)
     ]
