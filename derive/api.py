@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
+from derive.arguments import require_types
 from derive.deadline import DEFAULT_SECONDS, time_limit
 from derive.export.formats import Target
 from derive.export.house import House, HouseOptions
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from derive.fitting.estimation import Objectives
 
 Names = str | Sequence[str] | None
+Conditions = str | Sequence[str] | None
 
 
 class Derivation(Worked):
@@ -55,6 +57,7 @@ class Derivation(Worked):
         """With sections on any of `information`, `sufficiency` and `bias`, and on functions."""
         from derive.stages.properties.topics import extend, read_functions
 
+        require_types(topics=topics, of=of, timeout=timeout)
         with time_limit(timeout):
             functions = self._functions | read_functions(of, self.model)
             return Derivation(extend(self.solution, topics, functions), functions)
@@ -72,6 +75,7 @@ class Derivation(Worked):
         from derive.export.fit import Fit
         from derive.fitting.data.sources import load
 
+        require_types(data=data, given=given, columns=columns, weights=weights, timeout=timeout)
         loaded = load(self.model, data, given, columns, weights)
         with time_limit(timeout):
             return Fit(self, self._objectives, loaded, self._functions, timeout)
@@ -94,6 +98,7 @@ class Derivation(Worked):
         from derive.export.plot import Plot
         from derive.fitting.data.sources import read_constants
 
+        require_types(given=given, timeout=timeout)
         with time_limit(timeout):
             sample, estimates, truth = example(self.solution, read_constants(self.model, given))
             return Plot(self.model, sample, estimates, self.composer(House(**house)), truth)
@@ -142,12 +147,16 @@ def parse(
     problem: "str | sympy.Basic",
     params: Names = None,
     var: Names = None,
-    where: str | None = None,
+    where: Conditions = None,
     likelihood: bool = False,
     *,
     timeout: float | None = DEFAULT_SECONDS,
 ) -> Model:
     """The problem, read but not solved."""
+    require_types(params=params, var=var, where=where, likelihood=likelihood, timeout=timeout)
+    if not (where is None or isinstance(where, str)):
+        # The new line ends a comment, which would hide the conditions after it.
+        where = "\n; ".join(filter(str.strip, where))
     with time_limit(timeout):
         return build_model(problem, params, var, where, likelihood)
 
@@ -156,7 +165,7 @@ def mle(
     problem: "str | sympy.Basic",
     params: Names = None,
     var: Names = None,
-    where: str | None = None,
+    where: Conditions = None,
     likelihood: bool = False,
     *,
     timeout: float | None = DEFAULT_SECONDS,
@@ -164,8 +173,9 @@ def mle(
     """Derive the estimators. After `timeout` seconds, the steps so far come back as `unsolved`."""
     from derive.stages.pipeline import solve
 
+    require_types(timeout=timeout)
     with time_limit(timeout):
-        return Derivation(solve(build_model(problem, params, var, where, likelihood)))
+        return Derivation(solve(parse(problem, params, var, where, likelihood, timeout=None)))
 
 
 def evaluate(
@@ -177,6 +187,7 @@ def evaluate(
     """The density at the values `at`, which is 0 outside the support."""
     from derive.stages.evaluation import evaluate_problem
 
+    require_types(at=at, timeout=timeout)
     with time_limit(timeout):
         result = evaluate_problem(problem, at)
     return Evaluation(result.model, result.steps, result.value)
@@ -188,7 +199,7 @@ def check(
     params: Names = None,
     format: str = "tex",
     var: Names = None,
-    where: str | None = None,
+    where: Conditions = None,
     likelihood: bool = False,
     *,
     timeout: float | None = DEFAULT_SECONDS,
@@ -198,6 +209,7 @@ def check(
     from derive.checking.working import mark_working
     from derive.export.report import Report
 
+    require_types(text=text, format=format, timeout=timeout)
     with time_limit(timeout):
-        model = build_model(problem, params, var, where, likelihood)
+        model = parse(problem, params, var, where, likelihood, timeout=None)
         return Report(model, mark_working(text, format, gather(model)))

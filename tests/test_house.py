@@ -17,8 +17,8 @@ import derive
 from derive import deadline
 
 ROOT = Path(__file__).parents[1]
-LAYERS = """errors deadline notation algebra model judge steps stages fitting checking export api
-notes testing cli __main__""".split()  # noqa: SIM905
+LAYERS = """errors deadline arguments notation algebra model judge steps stages fitting checking
+export api notes testing cli __main__""".split()  # noqa: SIM905
 NORMAL = r"P (x | μ, σ) = \frac{1}{\sqrt{2 π} σ} e^{- \frac{(x - μ)^{2}}{2 σ^{2}}}"
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,20 @@ _FILE_NAME = re.compile(r"[^-@].*\.[A-Za-z]{2,4}")
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class TakesProblem(click.Command):
+class Strict(click.Command):
+    """Click keeps only the last value of a repeated option, and says nothing."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, seen = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(seen).items():
+            takes_value = isinstance(option, click.Option) and not option.is_flag
+            if count > 1 and takes_value and not option.multiple:
+                names = "/".join(option.opts)
+                raise DeriveError("arguments.repeated_option", option=names, count=count)
+        return super().parse_args(ctx, args)
+
+
+class TakesProblem(Strict):
     """A command whose argument may start with a minus sign, or follow a bare `--plot`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -66,9 +80,13 @@ def _house_option(name: str, help: str) -> Callable[[Any], Any]:
 
 
 model_options = stacked(
-    click.option("--for", "params", metavar="NAMES", help="The parameters to estimate: a,b."),
-    click.option("--var", metavar="NAMES", help="The observed quantities."),
-    click.option("--where", metavar="CONDITIONS", help="Ranges to add: 'x > 0, theta > 0'."),
+    click.option(
+        "--for", "params", multiple=True, metavar="NAMES", help="The parameters to estimate: a,b."
+    ),
+    click.option("--var", multiple=True, metavar="NAMES", help="The observed quantities."),
+    click.option(
+        "--where", multiple=True, metavar="CONDITIONS", help="Ranges to add: 'x > 0, theta > 0'."
+    ),
     click.option(
         "--likelihood",
         is_flag=True,
@@ -137,12 +155,14 @@ def target(
     return found
 
 
-def protect(output: Path | None, *inputs: str | Path | None) -> None:
+def protect(
+    output: Path | None, *inputs: str | Path | None, refusal: str = "export.output_is_input"
+) -> None:
     """Refuse to write over a file that the run reads. An input may also be no file at all."""
     if output is not None and os.path.isfile(output):
         for given in filter(None, inputs):
             if os.path.isfile(given) and output.samefile(given):
-                raise DeriveError("export.output_is_input", path=output)
+                raise DeriveError(refusal, path=output)
 
 
 def problem_file(argument: str) -> str | None:

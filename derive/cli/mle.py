@@ -1,5 +1,6 @@
 """`derive mle`"""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,9 @@ _INCLUDED = ""
 @common.timeout_option
 def mle(
     problem: str,
-    params: str | None,
-    var: str | None,
-    where: str | None,
+    params: tuple[str, ...],
+    var: tuple[str, ...],
+    where: tuple[str, ...],
     likelihood: bool,
     plot: str | None,
     format: str | None,
@@ -53,6 +54,12 @@ def mle(
     request = data.Request(house, problem, target.format, plot is not None)
     house = common.chosen(house)
     common.protect(output, common.problem_file(problem), request.data)
+    if plot:
+        inputs = common.problem_file(problem), request.data
+        common.protect(Path(plot), *inputs, refusal="arguments.plot_is_input")
+        # Neither file need exist yet, and many file systems ignore case.
+        if output and os.path.realpath(plot).casefold() == os.path.realpath(output).casefold():
+            raise DeriveError("arguments.plot_is_output", path=output)
     if plot == _INCLUDED and target.format not in DOCUMENTS:
         raise DeriveError("export.no_place_for_plot", format=target.format)
     text = common.problem_text(problem)

@@ -11,7 +11,7 @@ from derive.export.formats import DOCUMENTS
 from derive.export.house import House
 
 
-@click.command()
+@click.command(cls=common.Strict)
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--exercises", is_flag=True, help="The question sheet, without the solutions.")
 @click.option(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
+from derive.arguments import require_types
 from derive.deadline import time_limit
 from derive.errors import DeriveError, OutOfTime
 from derive.export.house import House, HouseOptions
@@ -55,6 +56,7 @@ class Fit(Worked):
 
     def intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
         """Profile-likelihood intervals, for the parameters that have standard errors."""
+        require_types(level=level)
         if not 0 < level < 1:
             raise DeriveError("fitting.bad_level", level=level)
         with time_limit(self._timeout):

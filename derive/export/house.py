@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TypedDict
 
+from derive.arguments import require_types
 from derive.errors import DeriveError
 
 CHOICES = {
@@ -32,9 +33,10 @@ class House:
     """A folder whose wording and layouts take the place of the defaults."""
 
     def __post_init__(self) -> None:
+        require_types(templates=self.templates)
         for option, choices in CHOICES.items():
             value = getattr(self, option)
-            if value not in choices:
+            if not isinstance(value, str) or value not in choices:
                 raise DeriveError(
                     "export.bad_choice", option=option, value=value, choices=", ".join(choices)
                 )

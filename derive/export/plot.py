@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from derive.arguments import require_types
 from derive.errors import DeriveError
 from derive.export.document import Composer
 from derive.export.files import write_file
@@ -76,6 +77,7 @@ class Plot:
         self.caption = composer.words("labels", "plot_caption", slots)
 
     def save(self, path: str | PathLike[str]) -> None:
+        require_types(path=path)
         format = Path(path).suffix.lower()[1:]
         if format not in ("png", "pdf", "svg"):
             raise DeriveError("export.not_an_image", path=path)

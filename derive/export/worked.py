@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
+from derive.arguments import require_types
 from derive.export.abbreviation import abbreviated
 from derive.export.document import Composer, Document, Picture, Section, style_of, substeps_apart
 from derive.export.files import write_file
@@ -60,6 +61,7 @@ class Worked:
         **house: Unpack[HouseOptions],
     ) -> None:
         """The extension gives the format. `format="beamer"` makes slides, also of a PDF."""
+        require_types(path=path, format="" if format is None else format, plot=plot)
         target = Target(format_for(path, format, self.formats), standalone, Path(path))
         write_file(path, self.render(target, House(**house), plot))
 

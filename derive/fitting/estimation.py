@@ -1,6 +1,7 @@
 """From a derivation and a sample to the maximum, or to the reason why there is none."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -10,12 +11,12 @@ import numpy as np
 
 from derive.algebra.facts import comparisons
 from derive.algebra.interval import Sign
-from derive.errors import DeriveError
+from derive.errors import DeriveError, OutOfTime
 from derive.fitting.accuracy import accurately
 from derive.fitting.climb import polish
 from derive.fitting.data.sources import Data
 from derive.fitting.optimality import PLAINLY, checked
-from derive.fitting.refusals import impossible, require_maximum
+from derive.fitting.refusals import impossible, require_maximum, require_moderate
 from derive.fitting.sample import Evaluation, Sample
 from derive.fitting.search import search
 from derive.fitting.stable import stable
@@ -80,9 +81,17 @@ def estimate(objectives: Objectives, data: Data) -> Estimate:
             to_text(c.args[0] if c.op == "rel" else c) for c in solution.combinations
         )
         raise DeriveError(f"fitting.{solution.outcome}", listing=listing)
-    with np.errstate(all="ignore"):
-        found = _best(objectives, data)
-    require_maximum(found.summit, found.surface, found.unmet, bool(solution.irregular))
+    try:
+        with np.errstate(all="ignore"):
+            found = _best(objectives, data)
+        require_maximum(found.summit, found.surface, found.unmet, bool(solution.irregular))
+    except DeriveError as refusal:
+        if not isinstance(refusal, OutOfTime):
+            require_moderate(data.sample)
+        raise
+    # Below the least normal float, digits are lost.
+    if found.unmet or any(0 < abs(v) < sys.float_info.min for v in found.summit.values.values()):
+        require_moderate(data.sample)
     return found
 
 

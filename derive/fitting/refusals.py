@@ -16,6 +16,27 @@ from derive.notation.text import to_text
 from derive.notation.tree import Formula
 from derive.stages.constraints import mentions
 
+# Derivatives hold high powers of the data, and floats end near 1e308 and 1e-308.
+_EXTREME = 1e50
+
+
+def require_moderate(sample: Sample) -> None:
+    """For a fit that has failed. On extreme numbers, overflow passes for any other cause."""
+    for name, values in (sample.columns | sample.constants).items():
+        column = np.atleast_1d(values)
+        if not len(column := column[column != 0]):
+            continue
+        least, most = (column[pick(np.abs(column))] for pick in (np.argmin, np.argmax))
+        if abs(most) > _EXTREME:
+            size, value = "fitting.large", most
+        elif abs(most) < 1 / _EXTREME or abs(least) < _EXTREME**-3:
+            size, value = "fitting.small", least
+        else:
+            continue
+        raise DeriveError(
+            "fitting.beyond_floats", size=message(size), name=name, value=f"{value:.3g}"
+        ) from None
+
 
 def impossible(surface: Surface, data: Data) -> DeriveError:
     """Name a row that no parameter values allow, if one row alone is to blame."""

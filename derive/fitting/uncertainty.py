@@ -13,6 +13,7 @@ from derive.algebra.normal import normal, substitute
 from derive.deadline import check_time
 from derive.fitting.climb import climb
 from derive.fitting.estimation import Estimate
+from derive.fitting.refusals import require_moderate
 from derive.fitting.region import Region, chart
 from derive.fitting.sample import Evaluation
 from derive.fitting.search import search
@@ -171,10 +172,13 @@ class _Profile:
         inner, distance = centre, 1.05 * margin * self.width
         for _ in range(14):
             outer = centre + side * distance
+            if not math.isfinite(outer):
+                require_moderate(self.sample)
             if side * (outer - end) >= 0:
                 outer = end + (inner - end) / 8
             if excess(outer) > 0:
-                return float(brentq(excess, inner, outer, xtol=share * abs(outer - inner) + 1e-300))
+                tolerance = share * abs(outer - inner) + math.ulp(0)
+                return float(brentq(excess, inner, outer, xtol=tolerance))
             if abs(depths[outer] - depths[inner]) < _LEVELLED * -excess(outer):
                 break  # Further out, only rounding would make it fall.
             inner, distance = outer, 3 * distance

@@ -1,5 +1,6 @@
 """Data as people and spreadsheets save them."""
 
+import datetime
 import io
 import json
 from fractions import Fraction
@@ -121,6 +122,97 @@ def test_data_in_memory(data):
 def test_bad_data_are_refused_with_the_cause(data, words):
     with pytest.raises(derive.DeriveError, match=words):
         read(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("id,time\n1,2:30\n2,3:10\n3,4:15\n4,1:00\n", "'time' .* '2:30'"),
+        ("age,time\n31,2.5 h\n27,3 h\n45,4 h\n", "'time' .* '2.5 h'"),
+        ("age,cost\n31,USD 2.50\n27,USD 3.10\n", "'cost'"),
+        ("age,h\n31,2.5\n27,lost\n45,lost\n38,lost\n", "'h' .* 'lost'"),
+        ("1,2:30\n2,3:10\n3,4:15\n", "column 2 .* '2:30'"),
+        ("k,colour\n1,red\n2,blue\n3,red\n", "'k' .* number the rows"),
+        ("k,colour\n3,a\n1,b\n5,c\n2,d\n4,e\n", "'k' .* number the rows"),
+        ("PatientID,colour\n17,red\n4,blue\n", "number the rows"),
+        ("k,time\n1,\n2,\n3,\n", "number the rows"),
+        ("k,c\n" + "".join(f"{k},a\n" for k in range(101, 500)), "number the rows"),
+        (
+            workbook([["Age", "Duration"], *([k, datetime.timedelta(hours=k)] for k in (7, 2))]),
+            "'Duration'",
+        ),
+        (pd.DataFrame({"id": [1, 2, 3], "t": ["2 h", "3 h", "9 h"]}), "'t' .* '2 h'"),
+        ({"k": [1.0, 2.0, 3.0], "t": list("abc")}, "number the rows"),
+    ],
+    ids=short,
+)
+def test_a_doubtful_lone_column_is_taken_only_when_asked_for(data, words):
+    with pytest.raises(derive.DeriveError, match=f"{words}.*--column x=1"):
+        read(data)
+    assert read(data, columns={"x": 1})
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("name,x\nAnn,1\nBob,2\nCy,6\n,9\n", "Row 5 .* 9 is the sum"),
+        ("x\tname\n1\tAnn\n2\tBob\n6\tCy\n\n3\t\n", "Row 6 .* 3 is the mean"),
+        ("id;x\n1;1\n2;2\n3;7\n;3,33\n", "Row 5 .* mean"),
+        ("name,x\nAnn,1\nBob,2\nCy,6\n,9\n,2.6\n", "Row 5 .* sum"),
+        ("name,x\n" + "a,1.5\n" * 300 + ",450\n", "Row 302 .* sum"),
+        ("x,name\n" + "1,a\n2,b\n" * 150 + "1.5,\n", "Row 302 .* mean"),
+        ("x\n1.5\n2\n6\n3\n4\n16.5\n", "Row 7 .* sum"),
+        ("x\n" + "1.5\n" * 300 + "450\n", "Row 302 .* sum"),
+        (workbook([["name", "x"], ["a", 0.1], ["b", 0.2], [None, 0.3]]), "Row 4 .* sum"),
+        (pd.DataFrame({"name": ["a", "b", None], "x": [1, 5, 6]}), "Row 3 .* sum"),
+    ],
+    ids=short,
+)
+def test_a_summary_without_a_label_is_refused(data, words):
+    with pytest.raises(derive.DeriveError, match=words):
+        read(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "values"),
+    [
+        ("name,x\nAnn,1\nBob,2\nCy,6\n,8\n", [1, 2, 6, 8]),
+        ("name,x\nAnn,1\nBob,2\nCy,6\nDi,9\n", [1, 2, 6, 9]),
+        ("name,x\nAnn,1\n,2\nCy,6\n,9\n", [1, 2, 6, 9]),
+        ("h\n1\n2\n3\n", [1, 2, 3]),
+        ("name,x\na,1\nb,2\nc,3\n", [1, 2, 3]),
+        ("code,h\nP01,4\nGroup 2,2\nP03,7\n", [4, 2, 7]),
+        ("day,h\n2020-01-02 10:30,4\n3/1/2020,2\n4 Jan 2020,7\n", [4, 2, 7]),
+        (pd.DataFrame({"day": pd.date_range("2020", periods=3), "h": [4, 2, 7]}), [4, 2, 7]),
+    ],
+    ids=short,
+)
+def test_observations_are_not_taken_for_row_numbers_or_summaries(data, values):
+    assert read(data) == values
+
+
+@pytest.mark.parametrize(
+    ("problem", "scale"),
+    [
+        ("normal", 1e200),
+        ("normal", 1e-200),
+        ("normal", 1e-160),
+        ("normal", 1e154),
+        ("exponential", 1e-320),
+        ("cauchy", 1e120),
+    ],
+)
+def test_overflow_is_not_reported_as_mathematics(problem, scale):
+    with pytest.raises(derive.DeriveError, match=r"floating point\. Rescale x"):
+        derive.mle(problem).fit([scale, 2 * scale, 4 * scale]).intervals()
+
+
+@pytest.mark.parametrize("scale", [1e150, 1e-150])
+def test_extreme_data_that_floats_can_hold_are_fitted(scale):
+    fit = NORMAL.fit([scale, 2 * scale, 4 * scale])
+    assert fit.estimates["sigma^2"] / scale**2 == pytest.approx(14 / 9)
+    ends = np.array(fit.intervals()["sigma^2"]) / scale**2
+    assert ends == pytest.approx(NORMAL.fit([1, 2, 4]).intervals()["sigma^2"], rel=1e-5)
 
 
 def test_lines_that_are_passed_over_are_named():

@@ -30,6 +30,11 @@ class Sheet:
     content: bytes = b""
     """Of a text, in UTF-8."""
 
+    def last_rows(self, count: int) -> list[list[Any]]:
+        """Of a text that `in_bulk` has read, and that therefore has one row on each line."""
+        lines = self.content.rstrip().rsplit(b"\n", count)[1:]
+        return [cells for _, cells in _rows(map(bytes.decode, lines), self.separator)]
+
     def in_bulk(self, after: int, width: int, wanted: Sequence[int]) -> np.ndarray | None:
         """These columns below a row, many times quicker. None unless all is plain numbers."""
         body, separator = self.content.split(b"\n", after)[-1].rstrip(), self.separator.strip(" ")

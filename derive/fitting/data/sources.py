@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError
+from derive.fitting.data.doubts import FOOT, LOOKED_AT, refuse_unlabelled_summary
 from derive.fitting.data.numbers import is_number, to_numbers
 from derive.fitting.data.sheets import listed, read_sheets
 from derive.fitting.data.tables import WEIGHTS, Table, Wanted, choose, from_sheets
@@ -99,13 +100,18 @@ def _in_memory(data: Any, wanted: Wanted, separator: str = "") -> Table:
     if not any(map(len, columns)):
         raise DeriveError("data.empty")
     numeric = [k for k, c in enumerate(columns) if len(columns) == 1 or any(map(is_number, c[:20]))]
-    chosen = choose(wanted, headings, numeric)
+    chosen = choose(wanted, headings, numeric, [c[:LOOKED_AT] for c in columns])
     rows = range(1, max(len(columns[k]) for k in chosen.values()) + 1)
-    return Table(
-        {n: to_numbers(columns[k], rows, headings[k] or n, separator) for n, k in chosen.items()},
-        rows,
-        {name: headings[k] for name, k in chosen.items() if headings[k]},
-    )
+    taken = {
+        n: to_numbers(columns[k], rows, headings[k] or n, separator) for n, k in chosen.items()
+    }
+    if len(columns) > len(chosen) and all(len(column) == len(rows) > 0 for column in columns):
+        first, last = (
+            list(zip(*(column[part] for column in columns), strict=True))
+            for part in (slice(LOOKED_AT), slice(-FOOT - 1, None))
+        )
+        refuse_unlabelled_summary(taken, rows, first, last)
+    return Table(taken, rows, {name: headings[k] for name, k in chosen.items() if headings[k]})
 
 
 def _cells(column: Any) -> Any:

@@ -12,6 +12,13 @@ import numpy as np
 
 from derive.deadline import check_time
 from derive.errors import DeriveError
+from derive.fitting.data.doubts import (
+    FOOT,
+    LOOKED_AT,
+    refuse_bare_total,
+    refuse_unlabelled_summary,
+    require_plain_choice,
+)
 from derive.fitting.data.numbers import is_blank, is_meant_as_value, is_number, to_numbers
 from derive.fitting.data.sheets import Row, Sheet
 from derive.notation.names import LETTERS, identifier
@@ -19,8 +26,6 @@ from derive.notation.names import LETTERS, identifier
 WEIGHTS = "--weights"
 """The key of the column of frequencies. No symbol has this name."""
 
-_LOOKED_AT = 200
-_FOOT = 5
 _SUMMARY = re.compile(r"\s*(grand )?(totals?|sum|mean|average|summe|gesamt)\b", re.IGNORECASE)
 
 Wanted = Mapping[str, str | int | None]
@@ -53,8 +58,10 @@ def _matches(name: str, headings: Sequence[str]) -> list[int]:
     return exact or [k for k, h in enumerate(headings) if h.lstrip("\\").casefold() in folded]
 
 
-def choose(wanted: Wanted, headings: Sequence[str], numeric: Sequence[int]) -> dict[str, int]:
-    """The position of each wanted column. A lone numeric column needs no name."""
+def choose(
+    wanted: Wanted, headings: Sequence[str], numeric: Sequence[int], starts: Sequence[Sequence[Any]]
+) -> dict[str, int]:
+    """The position of each wanted column. `starts` holds the first cells of every column."""
     listing = ", ".join(repr(h[:30]) if h else str(k + 1) for k, h in enumerate(headings[:20]))
     chosen: dict[str, int] = {}
     for name, asked in wanted.items():
@@ -71,6 +78,8 @@ def choose(wanted: Wanted, headings: Sequence[str], numeric: Sequence[int]) -> d
     for name in (name for name in wanted if name not in chosen):
         if len(spare) != 1 or len(wanted.keys() - {WEIGHTS}) > 1:
             raise DeriveError("data.which_column", name=name, listing=listing)
+        free = {k: cells for k, cells in enumerate(starts) if k not in chosen.values()}
+        require_plain_choice(name, spare[0], headings, free)
         chosen[name] = spare[0]
     if len(set(chosen.values())) < len(chosen):
         raise DeriveError("data.column_twice", listing=listing)
@@ -97,7 +106,7 @@ def _texts(cells: Sequence[Any]) -> list[str]:
 def _named_heading(rows: Sequence[Row], wanted: Wanted) -> int | None:
     labels = [name if asked is None else str(asked).strip() for name, asked in wanted.items()]
     labels = [label for label in labels if not (label.isdecimal() and len(label) < 3)]
-    for position, (_, cells) in enumerate(rows[:_LOOKED_AT] if labels else ()):
+    for position, (_, cells) in enumerate(rows[:LOOKED_AT] if labels else ()):
         if all(_matches(label, _texts(cells)) for label in labels):
             return position
         if all(is_meant_as_value(cell) for cell in cells if not is_blank(cell)) and any(cells):
@@ -142,9 +151,9 @@ def _counts_rows(k: int, headings: Sequence[str], rows: Sequence[Row]) -> bool:
 
 def _from_sheet(sheet: Sheet, wanted: Wanted) -> Table:
     rest = iter(sheet.rows)
-    top = list(islice(rest, _LOOKED_AT))
-    while len(top) % _LOOKED_AT == 0 and all(map(is_blank, top[-1][1] if top else "x")):
-        more = list(islice(rest, _LOOKED_AT))
+    top = list(islice(rest, LOOKED_AT))
+    while len(top) % LOOKED_AT == 0 and all(map(is_blank, top[-1][1] if top else "x")):
+        more = list(islice(rest, LOOKED_AT))
         top += more
         if not more:
             break
@@ -166,37 +175,47 @@ def _from_sheet(sheet: Sheet, wanted: Wanted) -> Table:
     numeric = [k for k in numeric if not _counts_rows(k, headings, filled[start:])]
     if named is None and any(k >= len(headings) for k in numeric):
         headings += [""] * (max(numeric) + 1 - len(headings))
-    chosen = choose(wanted, headings, numeric)
+    first = [_padded(cells, len(headings)) for _, cells in filled[start:]]
+    numeric = [k for k in numeric if k < len(headings)]
+    chosen = choose(wanted, headings, numeric, list(zip(*first, strict=True)))
     after = filled[start - 1][0] if start else 0
     taken = {name: headings[k] for name, k in chosen.items() if headings[k]}
     above = filled[: max(start - any(headings), 0)]
     titles = tuple(" ".join(filter(None, _texts(cells)))[:60] for _, cells in above)
     bulk = (
-        sheet.in_bulk(after, len(headings), list(chosen.values()))
-        if top[_LOOKED_AT - 1 :]
-        else None
+        sheet.in_bulk(after, len(headings), list(chosen.values())) if top[LOOKED_AT - 1 :] else None
     )
     if bulk is not None and not _SUMMARY.search(sheet.content[-500:].decode(errors="ignore")):
         columns = dict(zip(chosen, map(np.ascontiguousarray, bulk.T), strict=True))
-        return Table(columns, range(after + 1, after + 1 + len(bulk)), taken, (), titles)
-    body = chain((row for row in top if row[0] > after), rest)
-    cells, rows, gaps = _gather(body, chosen, len(headings), sheet.separator)
-    labels = {name: headings[k] or str(k + 1) for name, k in chosen.items()}
-    columns = {
-        name: to_numbers(cells[name], rows, labels[name], sheet.separator) for name in chosen
-    }
-    among = tuple(gap for gap in gaps if (after or rows[0]) < gap < rows[-1])
-    return Table(columns, rows, taken, among, titles)
+        table = Table(columns, range(after + 1, after + 1 + len(bulk)), taken, (), titles)
+        last = [_padded(cells, len(headings)) for cells in sheet.last_rows(FOOT + 1)]
+    else:
+        body = chain((row for row in top if row[0] > after), rest)
+        cells, rows, gaps, last = _gather(body, chosen, len(headings), sheet.separator)
+        labels = {name: headings[k] or str(k + 1) for name, k in chosen.items()}
+        columns = {
+            name: to_numbers(cells[name], rows, labels[name], sheet.separator) for name in chosen
+        }
+        among = tuple(gap for gap in gaps if (after or rows[0]) < gap < rows[-1])
+        table = Table(columns, rows, taken, among, titles)
+    refuse_unlabelled_summary(columns, table.rows, first, last)
+    refuse_bare_total(columns, table.rows[-1], last[-1])
+    return table
+
+
+def _padded(cells: list[Any], width: int) -> list[Any]:
+    return cells[:width] + [""] * (width - len(cells))
 
 
 def _gather(
     body: Iterable[Row], chosen: dict[str, int], width: int, separator: str
-) -> tuple[dict[str, list[Any]], Sequence[int], list[int]]:
+) -> tuple[dict[str, list[Any]], Sequence[int], list[int], list[list[Any]]]:
+    """The chosen columns, the numbers of the rows and of the empty rows, and the last rows."""
     columns: dict[str, list[Any]] = {name: [] for name in chosen}
     takers = [(columns[name].append, k) for name, k in chosen.items()]
     rows, gaps = array("q"), []
     first: list[Row] = []
-    last: deque[Row] = deque(maxlen=_FOOT)
+    last: deque[Row] = deque(maxlen=FOOT + 1)
     for number, cells in body:
         if number % 10_000 == 0:
             check_time()
@@ -206,15 +225,15 @@ def _gather(
         if len(cells) != width:
             if not all(map(is_blank, cells[width:])) or separator == " ":
                 raise DeriveError("data.ragged", row=number, found=len(cells), expected=width)
-            cells = cells + [""] * (width - len(cells))
+            cells = _padded(cells, width)
         for take, k in takers:
             take(cells[k])
         rows.append(number)
         last.append((number, cells))
-        if len(first) < _LOOKED_AT:
+        if len(first) < LOOKED_AT:
             first.append((number, cells))
     _refuse_summary(first, last)
-    return columns, rows, gaps
+    return columns, rows, gaps, [cells for _, cells in last]
 
 
 def _refuse_summary(first: Sequence[Row], last: Iterable[Row]) -> None:
