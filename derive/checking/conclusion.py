@@ -41,6 +41,7 @@ class Progress:
             explicit = known.explicit(side, link.right) or self._indirect(side, link)
             if explicit and not has_branches and MULTIPLIER not in explicit[1].names:
                 name, value = explicit
+                self.has_combination |= value.uses_data and bool(known.free(value))
                 known.solved.setdefault(name, value)
                 key = (name, frozenset(known.free(value)))
                 covers = self.every if finding.covers is None else finding.covers

@@ -51,10 +51,13 @@ class Evidence:
     samples: tuple[Sample, ...]
     is_own: bool = False
     """They have the figures that one working gives for its own data."""
+    is_unbounded: bool = False
 
 
 def gather(model: Model) -> Evidence:
-    solution = replace(solve(model), steps=())
+    solution = solve(model)
+    is_unbounded = any(step.rule == "unbounded" for step in solution.steps)
+    solution = replace(solution, steps=())
     check_time()
     scores = {}
     for name in model.parameters if solution.log_likelihood else ():
@@ -64,7 +67,7 @@ def gather(model: Model) -> Evidence:
     evidence = on_points(Evidence(solution, scores, ()), _points(solution, rng), rng)
     if evidence is None:
         raise DeriveError("checking.no_samples")
-    return evidence
+    return replace(evidence, is_unbounded=is_unbounded)
 
 
 def on_points(evidence: Evidence, points: Iterable[Point], rng: Random) -> Evidence | None:

@@ -62,7 +62,6 @@ class Ledger:
             self._advance(link, finding, equals)
         chain.pinned |= finding.pinned
         chain.has_equality |= link.relation == "="
-        chain.is_loose |= bool(link.second.constant) or link.relation == "propto"
         self.marks.append(mark)
 
     def _advance(self, link: Link, finding: Finding, equals: list[Formula]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from derive.checking.document import Document, Reading
 from derive.checking.formulas.calculus import hats_in, logarithm, slope, with_hats
 from derive.checking.formulas.glossary import key_of
-from derive.checking.formulas.indices import NeedsIndex, Unknown
+from derive.checking.formulas.indices import NeedsIndex, Unknown, unless_refused
 from derive.checking.rules.links import INEQUALITIES, Kind, kind_of
 from derive.checking.surroundings import condition_of, is_numeric
 from derive.checking.text import cues
@@ -16,7 +16,7 @@ from derive.checking.text.clauses import Clause
 from derive.checking.text.signs import CLOSING, OPENING, RELATIONS
 from derive.checking.text.source import Token, text_of
 from derive.errors import DeriveError, OutOfTime
-from derive.notation.tree import ZERO, Formula, hat, node, walk
+from derive.notation.tree import ZERO, Formula, hat, node, sym, walk
 
 _SIGNS = {
     "<=": r"\le",
@@ -31,6 +31,8 @@ _SIGNS = {
 }
 _DOTS = re.compile(r"dots|\.\s?\.\s?\.|…|⋯")
 _REMARK = re.compile(r"\\text\w*\s*\{[A-Za-z .,!]{3,}\}")
+_PLACE = re.compile(r".{0,24}arg\W{0,4}max|\\(?:wide)?hat")
+_CLOSED = re.compile(r"(?:\\\w+)?\[.*,.*\]")
 _LONG = 12
 """In tokens."""
 _PLAIN_SIGNS = {"~": "≈", "propto": "∝", "to": "->", "gets": "<-", "follows": "~"}
@@ -80,9 +82,12 @@ def statement_of(document: Document, k: int, bound: Mapping[str, Formula]) -> St
     places = places_of(clause, document.latex)
     if "follows" in clause.relations or _is_a_list(document, clause):
         return None
+    if maximisers := _maximisers(document, k):
+        return _inequalities(maximisers, places)
     if {"in", "not in"} & {*clause.relations} and r"\arg" not in text_of(clause.sides[-1]):
         if clause.relations[0] in ("in", "not in"):
-            return _interval(document, clause, places)
+            is_alone = clause.relations == ["in"]
+            return _inequalities(condition_of(document, clause), places) if is_alone else None
         count = next(k for k, relation in enumerate(clause.relations) if relation.endswith("in"))
         clause = replace(
             clause, sides=clause.sides[: count + 1], relations=clause.relations[:count]
@@ -127,9 +132,23 @@ def _side(document: Document, tokens: list[Token], bound: Mapping[str, Formula])
         return Side([], tokens, refusal)
 
 
-def _interval(document: Document, clause: Clause, places: list[Place]) -> Statement | None:
+def _maximisers(document: Document, k: int) -> Formula | None:
+    """That the estimate lies in the interval of `arg max L = [a, b]`, or "any point in [a, b]"."""
+    clause, words, names = document.clauses[k], document.words[k], document.glossary.parameters
+    if clause.relations:
+        is_meant = clause.relations == ["="] and _PLACE.match(text_of(clause.sides[0]))
+    else:
+        is_meant = words.lead_with(cues.ANY_POINT_IN) and words.have(cues.MAXIMISING)
+    if is_meant and len(names) == 1 and _CLOSED.fullmatch(text_of(clause.sides[-1])):
+        with unless_refused():
+            estimate = Formula("accent", (sym(names[0]),), "hat")
+            condition = document.membership(estimate, clause.sides[-1])
+            return condition if condition.uses_data else None
+    return None
+
+
+def _inequalities(condition: Formula | None, places: list[Place]) -> Statement | None:
     """Membership of an interval, as the inequalities that it means."""
-    condition = condition_of(document, clause) if clause.relations == ["in"] else None
     if not condition or condition.op != "rel":
         return None
     sides = [Side([Reading(side, side)]) for side in condition.args]

@@ -75,8 +75,18 @@ def _open_case(document: Document, k: int) -> Formula | None:
             and condition.uses_data
             and without_hats(condition).names.isdisjoint(parameters)
         ):
-            return condition if at < k else None
+            # Too many wrong formulas in the data are right where a statistic has one value.
+            is_too_narrow = condition.value == ("=",) and _has_statistics(document, clauses[k])
+            return None if at == k or is_too_narrow else condition
+        if any(cue.search(clauses[at].before) for cue in (cues.SUMMING_UP, cues.THE_REST)):
+            break
     return None
+
+
+def _has_statistics(document: Document, clause: Clause) -> bool:
+    with unless_refused():
+        return any(document.readings(side, {})[0].value.uses_data for side in clause.sides[1:])
+    return True
 
 
 def _is_condition(clause: Clause, words: cues.Words) -> bool:

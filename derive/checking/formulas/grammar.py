@@ -234,12 +234,19 @@ class WorkingParser(DifferentialParser):
         for k in range(start, stop):
             text = self.tokens[k].text
             if k >= bound_until and (text in _BIG or text in (*_EXTREMES, r"\#", r"\bar")):
-                ends = (at for at in self.level(k) if self.tokens[at].text in ("+", "-"))
-                bound_until = next(ends, max(map(self.after, self.level(k))))
+                bound_until = self._term_end(k)
             elif k >= bound_until and text == "_":
                 script = self.tokens[k + 1 : self.after(k + 1)]
                 found = k if any(token.text == (index or "i") for token in script) else found
         return found
+
+    def _term_end(self, start: int) -> int:
+        bars = 0
+        for at in self.level(start):
+            bars += self.tokens[at].text in ("|", r"\lvert", r"\rvert")
+            if self.tokens[at].text in ("+", "-") and not bars % 2:
+                return at
+        return max(map(self.after, self.level(start)))
 
     def _is_raised(self) -> bool:
         return self.token_at(self.after(self.position)).text == "^"

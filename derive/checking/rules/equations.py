@@ -135,9 +135,23 @@ def _unless_a_false_identity(link: Link, known: Knowledge) -> Finding:
     """A miscopied identity can still hold at the estimate, where the faulty term vanishes."""
     left, right, anywhere = link.left, link.right, known.trials.anywhere
     may_be_one = {*known.free(left)} & {*known.free(right)} and link.kind is Kind.PLAIN
-    if may_be_one and find_slip(left, right, lambda a, b: roughly_equal(a, b, anywhere[:3])):
+    if may_be_one and (
+        _can_only_be_an_identity(link, known)
+        or find_slip(left, right, lambda a, b: roughly_equal(a, b, anywhere[:3]))
+    ):
         return refuted(link, anywhere, "not_an_identity")
     return _RIGHT
+
+
+def _can_only_be_an_identity(link: Link, known: Knowledge) -> bool:
+    """No equation to be solved has a score on each side, or on one side what is to be maximised."""
+    names, best = known.free(link.left), known.trials.interior
+    if hats_in(link.left) | hats_in(link.right) or not known.solved.keys().isdisjoint(names):
+        return False
+    is_system = link.chain.has_zero and len(known.model.parameters) > 1
+    if not is_system and holds(link.left, "=", ZERO, best):
+        return True
+    return all(holds(node("derivative", link.left, sym(n)), "=", ZERO, best) for n in names)
 
 
 def _is_one_of_a_pair(

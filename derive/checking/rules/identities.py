@@ -104,9 +104,12 @@ def identity(link: Link, known: Knowledge) -> Finding:
 
 def _hides_a_parameter(group: Sequence[Formula], link: Link, known: Knowledge) -> bool:
     """A formula in a parameter is not right just because it is right at the value named nearby."""
-    settings = [c for c in group if c.value == ("=",) and c.args[0].op != "hat"]
-    is_set = {name for setting in settings for name in known.free(setting.args[0])}
-    return link.kind is not Kind.CURVATURE and not is_set.isdisjoint(known.free(link.right))
+    settings = [c for c in group if c.value == ("=",)]
+    is_set = {name for setting in settings for name in known.involved(setting.args[0])}
+    is_evaluated = link.chain.words.have(cues.AT_THE_ESTIMATE) or not any(map(hats_in, settings))
+    if link.kind is Kind.CURVATURE and is_evaluated:
+        return False
+    return not is_set.isdisjoint(known.free(link.right))
 
 
 def under(points: Sequence[Point], group: Sequence[Formula], known: Knowledge) -> list[Point]:
@@ -138,9 +141,7 @@ def _drops_a_constant(
     for varying in _varying(link, known, pinned)[:1]:
         pairs = _pairs(points, varying, pinned, known)
         if differ_by_constant(left, right, pairs, "add").truth is Truth.TRUE:
-            return link.chain.is_loose or is_dropped(
-                left, right, known.solution, varying, points[::4]
-            )
+            return is_dropped(left, right, known.solution, varying, points[::4])
     return False
 
 

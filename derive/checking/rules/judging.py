@@ -41,6 +41,8 @@ def judged(link: Link, known: Knowledge) -> Finding:
         return Finding(Status.FALSE, "not_the_best")
     if not is_numeric(link.residual):
         return _UNCHECKED
+    if right == INFINITY and link.first.written.op == "best" and not known.trials.at_estimate:
+        return Finding(Status.CORRECT) if known.evidence.is_unbounded else _UNCHECKED
     if relation in INEQUALITIES:
         return _unless_a_special_case(link, inequality(link, known), known)
     if relation in ("to", "up", "down"):
@@ -160,11 +162,8 @@ def _about_the_data(link: Link, known: Knowledge) -> Finding:
     is_first = not link.chain.position
     is_number = not right.names and not right.uses_data and all(p.op != "size" for p in walk(right))
     is_supposed = words.opens_a_case or words.lead_with(cues.SUPPOSING)
-    if (
-        is_first
-        and is_supposed
-        and not words.lead_with(cues.GIVING if is_number else cues.RECALLING)
-    ):
+    giving = cues.GIVING if is_number and right != ZERO else cues.RECALLING
+    if is_first and is_supposed and not words.lead_with(giving):
         return Finding(Status.CONDITION)
     if is_number and len({round(point.each(left)[0], 9) for point in points}) > 1:
         if left.indexed or not left.names.isdisjoint(known.model.columns):

@@ -64,8 +64,6 @@ class Chain:
     is_definition: bool = False
     has_zero: bool = False
     has_equality: bool = False
-    is_loose: bool = False
-    """An earlier link held only up to a constant."""
     position: int = 0
     covers: frozenset[int] | None = None
     origin: int | None = None

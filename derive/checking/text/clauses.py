@@ -27,6 +27,7 @@ _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
 _EARLY_STOP = re.compile(r"^\s*\.(?=\s*\((?:if|when|for)\b)")
 _NEW_SENTENCE = re.compile(r"\s*[A-Z][a-z]")
+_REASON = re.compile(r"\b(?:since|because|as|using|use|by|where|with|recall\w*)\b")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
 
 
@@ -249,7 +250,10 @@ class _Cutter:
         is_equation = bool({"=", "propto", ":=", "to"} & {*clause.relations})
         is_range = len(clause.sides) == 2 and [t.text for t in clause.sides[1]] in (["0"], ["1"])
         opens_a_row = not main or _last_line(main) < _last_line(clause)
-        if not self.aside and (
+        is_reason = not self.is_new_row and (
+            self.nesting > 1 or clause.arrow == "since" or _REASON.search(clause.before)
+        )
+        if not (self.aside or is_reason) and (
             (is_equation and (opens_a_row or not is_range)) or (self.display and opens_a_row)
         ):
             self.main, self.is_interrupted = clause, False

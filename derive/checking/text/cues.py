@@ -48,11 +48,21 @@ ONE_AT_A_TIME = _any_of(r"fixed|function of|holding|§")
 WANTING = _any_of(r"need|needs|want|require|requires|whether|check|verify|show", _LAST)
 GIVING = _any_of("given|suppose|where|for", _LAST)
 RECALLING = _any_of("given|where", _LAST)
-_CASE_OPENER = _any_of(r"(?:case(?: \(?\w{1,3}\)?)?\.?|if|when|suppos\w+|assum\w+)", _LAST)
+SUMMING_UP = _any_of(
+    r"(?:every|either|each|any|both|all|two|three) cases?|summar\w+|altogether|combin(?:ing|ed)|"
+    r"overall|in general|together"
+)
+_CASE_OPENER = _any_of(
+    r"(?:(?<!every )(?<!either )(?<!each )(?<!any )case(?: \(?\w{1,3}\)?)?\.?|if|when|suppos\w+|assum\w+)",
+    _LAST,
+)
 RANKED = re.compile(r"\s*(?:be|are|denote|for) the (?:order statistics|ordered|sorted)")
 REPARAMETRISING = _any_of(r"let|writ\w+|put|set|substitut\w+|re-?param\w+|param\w+|in terms of")
 MAXIMISING = _any_of(r"maximi[sz]\w+|mles?|maximum|estimat\w+")
 ANY = _any_of(r"any|every|all|each|not unique|non-?unique\w*|interval|anywhere")
+ANY_POINT_IN = _any_of(
+    r"(?:any|every|all|each) (?:\w+ |§ ){1,3}(?:in|of)(?: the (?:closed )?interval)?", _LAST
+)
 COUNTING = re.compile(r"\b\d+\$? (?:\w+ )?(?:observations|trials|times|tosses|successes|heads)")
 MINIMISING = _any_of(r"minimi[sz]\w+|negative log\S*|nll")
 EACH_OBSERVATION = _any_of("one|single|each|per")
@@ -141,9 +151,11 @@ def words_around(clauses: Sequence[Clause]) -> list[Words]:
     """A bare symbol is part of the sentence around it, in which it is shown as §."""
     befores: list[str] = []
     sentences: dict[int, list[str]] = defaultdict(list)
-    afters = [_SENTENCE_END.split(clause.after)[0][:200] for clause in clauses]
+    afters = [
+        _SENTENCE_END.split(SUMMING_UP.sub("so", clause.after))[0][:200] for clause in clauses
+    ]
     for k, clause in enumerate(clauses):
-        *earlier, before = _SENTENCE_END.split(clause.before)
+        *earlier, before = _SENTENCE_END.split(SUMMING_UP.sub("so", clause.before))
         if k and not earlier and not clauses[k - 1].relations and len(clauses[k - 1].sides[0]) < 8:
             before = f"{befores[-1]} § {before}"
         befores.append(before[-200:].strip())
