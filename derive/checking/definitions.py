@@ -89,6 +89,8 @@ class Definer:
         with unless_refused():
             if self._lagrangian(head, body):
                 return True
+            if words.have(cues.NAMING) and self._borrows_a_role(head, body):
+                return self._define(head.args[0], body, clause.sides[1], data_only)
             is_rival = head.value == "tilde" and words.have(cues.ASIDE)
             if is_rival or self._is_new(head, body, is_announced):
                 return self._define(head, body, clause.sides[1], data_only)
@@ -183,6 +185,16 @@ class Definer:
             return True
         if not self.glossary.column(name.value):
             return False
+        return self._is_a_statistic(body)
+
+    def _borrows_a_role(self, head: Formula, body: Formula) -> bool:
+        """Whether a statistic takes the letter of the density or the likelihood: `f = n - s`."""
+        is_bare = head.op == "use" and not any(head.value)
+        return (
+            is_bare and key_of(head.args[0]) in self.glossary.roles and self._is_a_statistic(body)
+        )
+
+    def _is_a_statistic(self, body: Formula) -> bool:
         value = self.document.resolved(body, {}).value
         return value.uses_data and not value.indexed and not self._parameters(value)
 

@@ -136,7 +136,7 @@ def _maximisers(document: Document, k: int) -> Formula | None:
     """That the estimate lies in the interval of `arg max L = [a, b]`, or "any point in [a, b]"."""
     clause, words, names = document.clauses[k], document.words[k], document.glossary.parameters
     if clause.relations:
-        is_meant = clause.relations == ["="] and _PLACE.match(text_of(clause.sides[0]))
+        is_meant = clause.relations == ["="] and bool(_PLACE.match(text_of(clause.sides[0])))
     else:
         is_meant = words.lead_with(cues.ANY_POINT_IN) and words.have(cues.MAXIMISING)
     if is_meant and len(names) == 1 and _CLOSED.fullmatch(text_of(clause.sides[-1])):

@@ -20,6 +20,12 @@ def test_the_counterexample_can_be_redone_by_hand():
     assert example.sides == pytest.approx((len(x) / rate - sum(x), 1 / rate - sum(x)))
 
 
+def test_a_counterexample_lists_a_column_once():
+    example = first_false(marked(r"\ell(\lambda) = n\ln\lambda - 2\lambda x")).counterexample
+    (name,) = example.values.keys() - {"lambda"}
+    assert example.values[name] == example.data["x"][int(name.removeprefix("x_")) - 1]
+
+
 def test_the_counterexample_to_an_estimator_is_at_the_true_estimate():
     example = first_false(marked(r"\hat\lambda = \bar x")).counterexample
     mean = sum(example.data["x"]) / len(example.data["x"])

@@ -79,7 +79,8 @@ def identity(link: Link, known: Knowledge) -> Finding:
     is_the_rest = cues.THE_REST.match(link.chain.words.after) or link.chain.words.lead_with(
         cues.THE_REST
     )
-    if vanishes and trials.outside and is_the_rest:
+    is_last_row = link.chain.position and link.chain.words.have(cues.THE_REST)
+    if vanishes and trials.outside and (is_the_rest or is_last_row):
         return Finding(Status.CONDITION)
     for group in (g for g in around.groups if not _hides_a_parameter(g, link, known)):
         points = trials.everywhere + trials.outside * vanishes

@@ -3,11 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise
 
 from derive.checking.text import signs
 from derive.checking.text.layout import is_space, trimmed, without_label, without_layout
 from derive.checking.text.passages import DISPLAY, INLINE, PROSE, Passage, delimited
+from derive.checking.text.rows import (
+    LONGEST_ROW,
+    bracketed_statement,
+    closes_a_bracket,
+    first_sign,
+    relation_follows,
+)
 from derive.checking.text.signs import (
     ARROWS,
     GAPS,
@@ -21,13 +28,14 @@ from derive.checking.text.source import Token, brace_partners, next_visible, tex
 from derive.deadline import check_time
 from derive.errors import DeriveError
 
-_DEEP, _DEEPEST, _LONGEST_ROW = 9, 20, 600
-_WRAPPERS = (r"\left", r"\mathbf", r"\boldsymbol", r"\mathrm", r"\pmb")
+_DEEP, _DEEPEST = 9, 20
 _SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)$")
 _SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!w\.r\.t)[.!?](?:\s|$)|\n\n")
 _EARLY_STOP = re.compile(r"^\s*\.(?=\s*\((?:if|when|for)\b)")
 _NEW_SENTENCE = re.compile(r"\s*[A-Z][a-z]")
-_REASON = re.compile(r"\b(?:since|because|as|using|use|by|where|with|recall\w*)\b")
+_REASON = re.compile(
+    r"\b(?:since|because|as|using|use|by|where|with|recall\w*|writing)(?: that| the \w+)?\W*$"
+)
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
 
 
@@ -66,6 +74,9 @@ class _Cutter:
         """The chain that a row such as `= ...` or `+ ...` goes on with."""
         self.bare: Clause | None = None
         """The inline expression just before, if it has no relation."""
+        self.columns: dict[int, Clause] = {}
+        """The chains that stand side by side in the latest row that began any."""
+        self.tabs = self.column = 0
         self.aside = 0
         self.display = False
         self.arrow = ""
@@ -90,6 +101,7 @@ class _Cutter:
             elif kind in (INLINE, DISPLAY):
                 self.display, self.indent = kind == DISPLAY, 0
                 self.is_new_row |= not self.aside
+                self.tabs *= bool(self.aside)
                 self._mathematics(without_layout(tokens))
             elif kind != "unclosed" or any(token.text in RELATIONS for token in tokens):
                 self._add(Clause([tokens], fault=kind))
@@ -143,8 +155,9 @@ class _Cutter:
 
     def _top_level(self, token: Token, tokens: list[Token], position: int) -> None:
         text = token.text
-        following, self.line = _first_sign(tokens, position), token.line
+        following, self.line = first_sign(tokens, position), token.line
         if text in RELATIONS:
+            self.column = self.column if self.cuts else self.tabs // 2
             self.cuts.append((len(self.piece), RELATIONS[text]))
         elif text in ARROWS:
             self._finish()
@@ -154,9 +167,13 @@ class _Cutter:
                 self.indent = 1 if text == "&" else self.indent + 1
             starts_anew = following in MINUS and bool(self.cuts) and text != "&"
             joined = following in RELATIONS or (following in OPERATORS and not starts_anew)
+            self.tabs += text == "&"
+            joined &= not (
+                text == "&" and self.cuts and self.tabs // 2 in self.columns.keys() - {self.column}
+            )
             if not joined and not self._awaits_operand() and (self.piece or self.cuts):
                 self._finish()
-                self.indent = _DEEP * (starts_anew and not _relation_follows(tokens, position))
+                self.indent = _DEEP * (starts_anew and not relation_follows(tokens, position))
         elif text in signs.WORDS or text in (",", ";", ":") or self._is_stop(tokens, position):
             self._finish()
             self.prose.append(f" {signs.WORDS.get(text, text)} ")
@@ -178,7 +195,7 @@ class _Cutter:
 
     def _awaits_operand(self) -> bool:
         start = self.cuts[-1][0] if self.cuts else 0
-        for k in range(len(self.piece) - 1, max(start, len(self.piece) - _LONGEST_ROW) - 1, -1):
+        for k in range(len(self.piece) - 1, max(start, len(self.piece) - LONGEST_ROW) - 1, -1):
             if not is_space(self.piece[k].text):
                 return self.piece[k].text in OPERATORS
         return bool(self.cuts)
@@ -191,7 +208,7 @@ class _Cutter:
         if self._awaits_operand() or (self.piece and self.piece[-1].text in (r"\hat", r"\bar")):
             return True
         is_tight = not words[0].text.isspace() and not words[-1].text.isspace()
-        heads_a_chain = not self.piece and RELATIONS.get(_first_sign(tokens, position)) == "="
+        heads_a_chain = not self.piece and RELATIONS.get(first_sign(tokens, position)) == "="
         is_applied = position < len(tokens) and tokens[position].text in ("(", r"\left", "_", "'")
         return is_tight and (
             is_applied
@@ -212,8 +229,9 @@ class _Cutter:
 
     def _end_row(self, tokens: list[Token], position: int) -> None:
         """A bracket or an operator that is left open goes on in the next row."""
-        is_new = _relation_follows(tokens, position) and not _closes_a_bracket(tokens, position)
+        is_new = relation_follows(tokens, position) and not closes_a_bracket(tokens, position)
         runs_on = self.depth and not self.open_braces and not is_new
+        self.tabs = 0
         if not runs_on and (self.depth or not self._awaits_operand()):
             self._finish()
             self.indent, self.is_new_row = 0, True
@@ -227,7 +245,7 @@ class _Cutter:
         sides[-1] = without_label(sides[-1]) if cuts else sides[-1]
         if not cuts and not sides[0]:
             self.indent = indent
-        elif not cuts and (inside := _bracketed_statement(sides[0])):
+        elif not cuts and (inside := bracketed_statement(sides[0])):
             self._mathematics(inside)
         else:
             self._place(
@@ -238,6 +256,8 @@ class _Cutter:
     def _place(self, clause: Clause) -> None:
         if not (clause.sides[0] or self.display or self.aside) and self.bare:
             self.main = self.bare  # $L(t)$ $= ...$
+        elif not (clause.sides[0] or self.aside) and self.display and len(self.columns) > 1:
+            self.main = self.columns.get(self.column, self.main)
         is_bare = not (clause.relations or self.display or self.aside)
         main, self.bare = self.main, clause if is_bare else None
         if main and not self.aside and (not clause.sides[0] or self._goes_on(clause)):
@@ -250,13 +270,23 @@ class _Cutter:
         is_equation = bool({"=", "propto", ":=", "to"} & {*clause.relations})
         is_range = len(clause.sides) == 2 and [t.text for t in clause.sides[1]] in (["0"], ["1"])
         opens_a_row = not main or _last_line(main) < _last_line(clause)
-        is_reason = not self.is_new_row and (
-            self.nesting > 1 or clause.arrow == "since" or _REASON.search(clause.before)
-        )
-        if not (self.aside or is_reason) and (
+        if main and self._is_a_reason(clause, main):
+            self.bare = None if self.display or self.aside else clause
+        elif not self.aside and (
             (is_equation and (opens_a_row or not is_range)) or (self.display and opens_a_row)
         ):
             self.main, self.is_interrupted = clause, False
+            is_beside = not self.is_new_row and not clause.arrow
+            self.columns = {**(self.columns if is_beside else {}), self.column: clause}
+
+    def _is_a_reason(self, clause: Clause, main: Clause) -> bool:
+        """Whether it only explains the displayed chain, which a row `= ...` may then resume."""
+        is_cued = clause.arrow == "since" or bool(_REASON.search(clause.before))
+        if self.is_new_row:
+            return is_cued and main.display and not self.display
+        names_a_letter = len(text_of(clause.sides[0][:3])) == 1 and not clause.arrow
+        is_a_note = names_a_letter and clause.before in ("", ",") and _has_left_column(main)
+        return is_cued or self.nesting > 1 or (is_a_note and self.column in self.columns)
 
     def _goes_on(self, clause: Clause) -> bool:
         """Whether it is the rest of a formula that was broken over rows."""
@@ -286,32 +316,6 @@ class _Cutter:
         self.clauses.append(clause)
 
 
-def _first_sign(tokens: list[Token], position: int) -> str:
-    for k in range(position, min(position + 40, len(tokens))):
-        if not is_space(tokens[k].text):
-            return tokens[k].text
-    return ""
-
-
-def _relation_follows(tokens: list[Token], position: int, open_bracket: bool = False) -> bool:
-    """Whether the rest of the row has a relation, before any open bracket is closed."""
-    depth = 0
-    for k in range(position, min(position + _LONGEST_ROW, len(tokens))):
-        text = tokens[k].text
-        depth += (text in signs.OPENING) - (text in signs.CLOSING)
-        if text in ROW_BREAKS or (depth < 0 and open_bracket):
-            break
-        if text in RELATIONS and depth <= 0:
-            return True
-    return False
-
-
-def _closes_a_bracket(tokens: list[Token], position: int) -> bool:
-    row = takewhile(lambda t: t.text not in ROW_BREAKS, tokens[position : position + _LONGEST_ROW])
-    steps = ((t.text in signs.OPENING) - (t.text in signs.CLOSING) for t in row)
-    return min(accumulate(steps), default=0) < 0
-
-
 def _last_line(clause: Clause) -> int:
     return max((side[-1].line for side in clause.sides[-2:] if side), default=0)
 
@@ -319,15 +323,6 @@ def _last_line(clause: Clause) -> int:
 def _has_left_column(clause: Clause) -> bool:
     """It names a quantity, as in `L(t) &= ...`, and is not yet an equation with zero."""
     return text_of(clause.sides[-1][:2]) != "0" and len(clause.sides[0]) < len(clause.sides[-1])
-
-
-def _bracketed_statement(tokens: list[Token]) -> list[Token]:
-    """The inside of `(a > 0)` or `{a = b}`."""
-    tokens = tokens[tokens[0].text in _WRAPPERS :]
-    if len(tokens) < 3 or tokens[0].text + tokens[-1].text not in ("()", "{}", "[]"):
-        return []
-    inside = tokens[1 : -1 - (tokens[-2].text == r"\right")]
-    return inside if _relation_follows(inside, 0, open_bracket=True) else []
 
 
 def _at_implications(clause: Clause) -> Iterator[Clause]:

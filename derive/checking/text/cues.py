@@ -21,6 +21,7 @@ SUPPOSING = _any_of(
 CHOOSING = _any_of("at|take|taking|fix|fixing|choose|choosing|pick|set|let|put|with|or|and", _LAST)
 FIXING = _any_of("take|taking|fix|fixing|choose|choosing|pick|set|let|put", _LAST)
 DEFINING = _any_of(r"let|defin\w+|writ\w+|put|denot\w+|where|with|here|set|call|introduc\w+")
+NAMING = _any_of(r"let|defin\w+|writ\w+|put|denot\w+")
 EXPLAINING = _any_of(r"where|with|here|writing|and|for", _LAST)
 DENYING = _any_of(
     r"no|not|never|cannot|can't|impossible|\w+n't|nowhere|fails?|absurd|contradict\w+|useless|would"
@@ -53,7 +54,8 @@ SUMMING_UP = _any_of(
     r"overall|in general|together"
 )
 _CASE_OPENER = _any_of(
-    r"(?:(?<!every )(?<!either )(?<!each )(?<!any )case(?: \(?\w{1,3}\)?)?\.?|if|when|suppos\w+|assum\w+)",
+    r"(?<!every )(?<!either )(?<!each )(?<!any )case(?: \(?\w{1,3}\)?)?\.?|"
+    r"if|when|suppos\w+|assum\w+",
     _LAST,
 )
 RANKED = re.compile(r"\s*(?:be|are|denote|for) the (?:order statistics|ordered|sorted)")
