@@ -135,12 +135,17 @@ def _unless_a_false_identity(link: Link, known: Knowledge) -> Finding:
     """A miscopied identity can still hold at the estimate, where the faulty term vanishes."""
     left, right, anywhere = link.left, link.right, known.trials.anywhere
     may_be_one = {*known.free(left)} & {*known.free(right)} and link.kind is Kind.PLAIN
-    if may_be_one and (
-        _can_only_be_an_identity(link, known)
-        or find_slip(left, right, lambda a, b: roughly_equal(a, b, anywhere[:3]))
+    if not may_be_one or any(_is_flat(side, anywhere[:3], known) for side in (left, right)):
+        return _RIGHT
+    if _can_only_be_an_identity(link, known) or find_slip(
+        left, right, lambda a, b: roughly_equal(a, b, anywhere[:3])
     ):
         return refuted(link, anywhere, "not_an_identity")
     return _RIGHT
+
+
+def _is_flat(side: Formula, points: Sequence[Point], known: Knowledge) -> bool:
+    return all(holds(node("derivative", side, sym(n)), "=", ZERO, points) for n in known.free(side))
 
 
 def _can_only_be_an_identity(link: Link, known: Knowledge) -> bool:
@@ -151,7 +156,7 @@ def _can_only_be_an_identity(link: Link, known: Knowledge) -> bool:
     is_system = link.chain.has_zero and len(known.model.parameters) > 1
     if not is_system and holds(link.left, "=", ZERO, best):
         return True
-    return all(holds(node("derivative", link.left, sym(n)), "=", ZERO, best) for n in names)
+    return _is_flat(link.left, best, known)
 
 
 def _is_one_of_a_pair(

@@ -36,6 +36,7 @@ _NEW_SENTENCE = re.compile(r"\s*[A-Z][a-z]")
 _REASON = re.compile(
     r"\b(?:since|because|as|using|use|by|where|with|recall\w*|writing)(?: that| the \w+)?\W*$"
 )
+_LIKELIHOOD = re.compile(r"\b[Ll]\b|\\ell|ℓ")
 _NAME_IN_TEXT = re.compile(r"[A-Za-z]|const(?:ant)?s?\.?|ln|log|exp|sgn|sign|med|median|min|max")
 
 
@@ -284,9 +285,11 @@ class _Cutter:
         is_cued = clause.arrow == "since" or bool(_REASON.search(clause.before))
         if self.is_new_row:
             return is_cued and main.display and not self.display
+        head = text_of(main.sides[0][:20])
         names_a_letter = len(text_of(clause.sides[0][:3])) == 1 and not clause.arrow
         is_a_note = names_a_letter and clause.before in ("", ",") and _has_left_column(main)
-        return is_cued or self.nesting > 1 or (is_a_note and self.column in self.columns)
+        is_of_the_likelihood = self.column in self.columns and _LIKELIHOOD.search(head)
+        return is_cued or self.nesting > 1 or bool(is_a_note and is_of_the_likelihood)
 
     def _goes_on(self, clause: Clause) -> bool:
         """Whether it is the rest of a formula that was broken over rows."""
