@@ -2,14 +2,13 @@
 
 import tomllib
 from functools import cache
-from importlib.resources import files
+
+from derive.resources import TEMPLATES
 
 
 @cache
 def _messages(part: str) -> dict[str, str]:
-    return tomllib.loads(
-        (files("derive.templates") / "messages" / f"{part}.toml").read_text("utf-8")
-    )
+    return tomllib.loads((TEMPLATES / "messages" / f"{part}.toml").read_text("utf-8"))
 
 
 def message(key: str, /, **values: object) -> str:

@@ -17,8 +17,8 @@ import derive
 from derive import deadline
 
 ROOT = Path(__file__).parents[1]
-LAYERS = """errors deadline arguments notation algebra model judge steps stages fitting checking
-export api notes testing cli __main__""".split()  # noqa: SIM905
+LAYERS = """resources errors deadline arguments notation algebra model judge steps stages
+fitting checking export api notes testing cli __main__""".split()  # noqa: SIM905
 NORMAL = r"P (x | μ, σ) = \frac{1}{\sqrt{2 π} σ} e^{- \frac{(x - μ)^{2}}{2 σ^{2}}}"
 
 
@@ -103,6 +103,8 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
     for path in wanted:
         assert (site / path).exists() or (site / "derive" / path).exists(), path
     outside = {"cwd": tmp_path, "PYTHONPATH": str(site)}
-    assert str(site) in python("-c", "import derive.templates as t; print(t.__file__)", **outside)
+    assert str(site) in python("-c", "from derive.resources import *; print(TEMPLATES)", **outside)
     at = "x=32, mu=28, sigma=2"
-    assert "0.0270" in python("-m", "derive", "eval", NORMAL, "--at", at, **outside)
+    for folder in (tmp_path, source):
+        command = ("-m", "derive", "eval", NORMAL, "--at", at)
+        assert "0.0270" in python(*command, cwd=folder, PYTHONPATH=str(site))

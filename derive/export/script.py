@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from importlib.resources import files
 
 from jinja2 import Template
 
 from derive.errors import DeriveError
 from derive.notation.python import PythonPrinter
 from derive.notation.tree import ZERO, Formula, node, walk
+from derive.resources import TEMPLATES
 from derive.steps import Outcome, Solution
 
 
@@ -24,7 +24,7 @@ def to_python(solution: Solution) -> str:
     else:
         raise DeriveError(f"fitting.no_source_{solution.outcome}")
     template = Template(
-        (files("derive.templates") / "script.py.jinja").read_text("utf-8"),
+        (TEMPLATES / "script.py.jinja").read_text("utf-8"),
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

@@ -5,7 +5,6 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -16,11 +15,11 @@ import jinja2
 from derive.errors import DeriveError
 from derive.export.files import read_text, write_file
 from derive.notation.tree import Formula
+from derive.resources import TEMPLATES
 
 Text = tuple[str | Formula, ...]
 """Words and inline formulas, not yet escaped for any format."""
 
-DEFAULTS = Path(str(files("derive.templates")))
 TABLES = ("steps", "reasons", "labels")
 _MENTIONED = "mentioned formulas"  # no template can spell this name
 _SEPARATOR = "\0"
@@ -81,7 +80,7 @@ def _phrases(items: tuple[Any, ...]) -> list[list[Any]]:
 class Wording:
     def __init__(self, folder: Path | None = None) -> None:
         self.sentences: dict[str, dict[str, str]] = {table: {} for table in TABLES}
-        for path in sorted((DEFAULTS / "wording").glob("*.toml")):
+        for path in sorted((TEMPLATES / "wording").glob("*.toml")):
             for table, sentences in tomllib.loads(path.read_text("utf-8")).items():
                 self.sentences[table] |= sentences
         self._folder = folder
@@ -126,7 +125,7 @@ class Wording:
 
     def _layout_source(self, name: str) -> str:
         own = self._folder and self._folder / "layouts" / name
-        return read_text(own if own and own.is_file() else DEFAULTS / "layouts" / name)
+        return read_text(own if own and own.is_file() else TEMPLATES / "layouts" / name)
 
     def sentence(self, table: str, key: str, slots: Mapping[str, Any]) -> Text:
         source = self.sentences[table][key]
@@ -187,8 +186,8 @@ def load_wording(folder: str | PathLike[str] | None = None) -> Wording:
 
 def copy_defaults(folder: Path) -> list[Path]:
     """Never over a file that is there."""
-    sources = sorted([*DEFAULTS.glob("wording/*.toml"), *DEFAULTS.glob("layouts/*.*")])
-    targets = [folder / source.relative_to(DEFAULTS) for source in sources]
+    sources = sorted([*TEMPLATES.glob("wording/*.toml"), *TEMPLATES.glob("layouts/*.*")])
+    targets = [folder / source.relative_to(TEMPLATES) for source in sources]
     if taken := next(filter(Path.exists, targets), None):
         raise DeriveError("export.templates_exist", path=taken)
     for source, target in zip(sources, targets, strict=True):

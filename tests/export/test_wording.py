@@ -9,7 +9,8 @@ import jinja2
 import pytest
 
 import derive
-from derive.export.wording import DEFAULTS, TABLES, copy_defaults, load_wording
+from derive.export.wording import TABLES, copy_defaults, load_wording
+from derive.resources import TEMPLATES
 
 NODES = [
     part
@@ -19,7 +20,7 @@ NODES = [
 SENTENCES = load_wording().sentences
 MESSAGES = {
     f"{path.stem}.{name}"
-    for path in (DEFAULTS / "messages").glob("*.toml")
+    for path in (TEMPLATES / "messages").glob("*.toml")
     for name in tomllib.loads(path.read_text("utf-8"))
 }
 EXPONENTIAL = r"f(x;\lambda) = \lambda e^{-\lambda x}, x > 0, \lambda > 0"
@@ -80,7 +81,7 @@ def test_every_message_is_used():
 def test_no_key_is_in_two_files():
     keys = [
         (table, key)
-        for path in (DEFAULTS / "wording").glob("*.toml")
+        for path in (TEMPLATES / "wording").glob("*.toml")
         for table, sentences in tomllib.loads(path.read_text("utf-8")).items()
         for key in sentences
     ]
