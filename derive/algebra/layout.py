@@ -9,7 +9,7 @@ from derive.algebra.normal import (
     negative,
     terms,
 )
-from derive.notation.names import LETTERS
+from derive.notation.names import LETTERS, USUALLY_OBSERVED
 from derive.notation.names import parts as name_parts
 from derive.notation.tree import (
     HALF,
@@ -93,7 +93,7 @@ def _place(factor: Formula) -> tuple[int, bool, bool, str]:
     base = base_and_exponent(factor)[0]
     name = base.value if base.op in ("obs", "sym", "hat") else ""
     stem = name_parts(name)[0]
-    return _rank(factor), stem in ("t", "x", "y", "z"), stem in LETTERS, name
+    return _rank(factor), stem in USUALLY_OBSERVED, stem in LETTERS, name
 
 
 def _product(formula: Formula) -> Formula:

@@ -16,8 +16,9 @@ from derive.judge.samples import draw_point
 from derive.judge.verdict import magnitude
 from derive.model.model import Model
 from derive.model.sampling import draw_sample
-from derive.notation.tree import ZERO, Formula, links, rewrite, sym, walk
+from derive.notation.tree import ZERO, Formula, rewrite, sym, walk
 from derive.notation.value import Point
+from derive.stages.constraints import closed, mentions
 from derive.stages.pipeline import solve
 from derive.steps import Certainty, Outcome, Solution
 
@@ -182,16 +183,10 @@ def _rounded(model: Model, point: Point) -> Point:
 def closed_support(model: Model) -> list[Formula]:
     """An end of the support that moves with a parameter counts as part of it."""
 
-    def closed(part: Formula) -> Formula:
-        if part.op != "rel":
-            return part
-        operators = [
-            f"{sign}=" if sign in "<>" and (a.names | b.names) & {*model.parameters} else sign
-            for a, sign, b in links(part)
-        ]
-        return Formula("rel", part.args, tuple(operators))
+    def moves(*sides: Formula) -> bool:
+        return any(mentions(side, model.parameters) for side in sides)
 
-    return [rewrite(condition, closed) for condition in model.support]
+    return [rewrite(condition, lambda part: closed(part, moves)) for condition in model.support]
 
 
 def is_possible(model: Model, point: Point) -> bool:
@@ -204,7 +199,7 @@ def _estimates(solution: Solution, point: Point) -> Values | None:
     if solution.outcome is Outcome.NOT_IDENTIFIABLE and equations and not solution.unknowns:
         found = _on_the_ridge(solution, equations, point)
     elif solution.outcome in (Outcome.CLOSED_FORM, Outcome.NOT_UNIQUE) and not solution.unknowns:
-        found = _by_formula(solution, point)
+        found = point.following(solution.estimators.items())
         found = found if all(map(found.satisfies, solution.conditions)) else None
     else:
         found = _by_search(solution, point)
@@ -213,12 +208,6 @@ def _estimates(solution: Solution, point: Point) -> Values | None:
     estimates = {name: float(found.values[name]) for name in model.parameters}
     estimates = {name: value * (abs(value) > 1e-12) for name, value in estimates.items()}
     return estimates if all(abs(value) < 1e6 for value in estimates.values()) else None
-
-
-def _by_formula(solution: Solution, point: Point) -> Point:
-    for name, formula in solution.estimators.items():
-        point = point.moved({name: point(formula)})
-    return point
 
 
 def _on_the_ridge(solution: Solution, equations: list[Formula], point: Point) -> Point | None:
@@ -236,7 +225,7 @@ def _on_the_ridge(solution: Solution, equations: list[Formula], point: Point) ->
         if possible is None:
             return None
         point = possible
-    return _by_formula(solution, point)
+    return point.following(solution.estimators.items())
 
 
 def _by_search(solution: Solution, point: Point) -> Point | None:

@@ -59,8 +59,7 @@ def check(
     if problem == "-" and "-" in files:
         raise DeriveError("checking.two_inputs")
     paths = list(dict.fromkeys(path for name in files for path in _found(name, SUFFIXES)))
-    if output and output.exists() and any(_same_file(output, path) for path in paths):
-        raise DeriveError("checking.output_is_input", path=output)
+    common.protect(output, *paths, refusal="checking.output_is_input")
     with time_limit(timeout):
         evidence = gather(parse(common.problem_text(problem), **model, timeout=None))
     mark = partial(mark_file, evidence=evidence, format=written_in, timeout=timeout)
@@ -88,7 +87,3 @@ def _found(name: str, suffixes: dict[str, str]) -> list[str]:
     if not inside:
         raise DeriveError("checking.empty_folder", path=name)
     return inside
-
-
-def _same_file(output: Path, path: str) -> bool:
-    return Path(path).exists() and output.samefile(path)

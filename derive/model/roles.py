@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from derive.errors import DeriveError
+from derive.notation.names import USUALLY_OBSERVED
 from derive.notation.reading.problem import Header
 from derive.notation.tree import Formula, names_in_order, walk
 
-USUALLY_OBSERVED = ("x", "y", "z", "t")
 _RANDOM_VARIABLES = ("X", "Y")
 
 

@@ -15,6 +15,8 @@ LETTERS: dict[str, str] = {
 }
 """The letters that LaTeX writes as commands, with their Unicode characters."""
 
+USUALLY_OBSERVED = ("x", "y", "z", "t")
+
 _MODULES = ("np", "math", "special")
 
 

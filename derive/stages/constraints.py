@@ -1,6 +1,6 @@
 """Where the parameters may lie: their own ranges, and what the support adds through the data."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from derive.algebra.normal import (
 )
 from derive.algebra.signs import is_nonnegative, sign, trend
 from derive.model.model import Model
-from derive.notation.tree import ONE, ZERO, Formula, node, obs, rel, sym, walk
+from derive.notation.tree import ONE, ZERO, Formula, links, node, obs, rel, sym, walk
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,19 @@ def inequality(margin: Formula, operator: str = ">") -> Formula:
     if above.op == "num" or (below.uses_data and not above.uses_data):
         return rel(written(below), operator.replace(">", "<"), written(above))
     return rel(written(above), operator, written(below))
+
+
+def closed(
+    condition: Formula, chosen: Callable[[Formula, Formula], object] | None = None
+) -> Formula:
+    """With <= for < and >= for >, in every link or in those whose sides are `chosen`."""
+    if condition.op != "rel":
+        return condition
+    operators = (
+        f"{operator}=" if operator in ("<", ">") and (not chosen or chosen(a, b)) else operator
+        for a, operator, b in links(condition)
+    )
+    return Formula("rel", condition.args, tuple(operators))
 
 
 def mentions(formula: Formula, names: Iterable[str]) -> bool:

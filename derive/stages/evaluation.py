@@ -15,8 +15,9 @@ from derive.algebra.normal import normal
 from derive.errors import DeriveError
 from derive.model.draft import draft_model, read_statement
 from derive.model.model import Model
-from derive.model.roles import USUALLY_OBSERVED, listing, merged, stem
+from derive.model.roles import listing, merged, stem
 from derive.notation.arithmetic import DIGITS, PRECISE
+from derive.notation.names import USUALLY_OBSERVED
 from derive.notation.reading import assigned_names, read_assignments, read_formula, read_name
 from derive.notation.reading.operators import constant_value
 from derive.notation.reading.problem import Statement

@@ -22,6 +22,7 @@ from derive.notation.tree import (
 from derive.notation.value import Point
 from derive.stages.constraints import (
     Constraint,
+    closed,
     mentions,
     moving_support,
     strict_margins,
@@ -151,15 +152,7 @@ def _as_bound(margin: Formula) -> Formula:
 
 
 def _closed(condition: Formula) -> Formula:
-    if condition.op != "rel":
-        return condition
-    operators = [
-        operator.rstrip("=") + "="
-        if (a.names or b.names) and (a.indexed or b.indexed)
-        else operator
-        for a, operator, b in zip(condition.args, condition.value, condition.args[1:], strict=False)
-    ]
-    return Formula("rel", condition.args, tuple(operators))
+    return closed(condition, lambda a, b: (a.names or b.names) and (a.indexed or b.indexed))
 
 
 def _times(parts: list[Formula]) -> Formula:

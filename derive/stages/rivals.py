@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from derive.notation.tree import Formula, call, node
-from derive.stages.constraints import moving_support
+from derive.stages.constraints import closed, moving_support
 from derive.stages.search import Search
 from derive.stages.verification import Unverified, require
 
@@ -14,7 +14,7 @@ _SLACK = 1e-9
 def require_maximum(search: Search, estimators: Mapping[str, Formula]) -> None:
     """The estimate is allowed, and no allowed point beside it does better."""
     model = search.model
-    allowed = node("and", *map(_closure, (*model.space, *moving_support(model))))
+    allowed = node("and", *map(closed, (*model.space, *moving_support(model))))
     height = node("sum", call("log", model.indexed(model.density)))
     for start in search.points[:2]:
         point = start.following(estimators.items())
@@ -25,9 +25,3 @@ def require_maximum(search: Search, estimators: Mapping[str, Formula]) -> None:
             r.satisfies(allowed) and r(height) > best + _SLACK * (1 + abs(best)) for r in rivals
         ):
             raise Unverified(estimators)
-
-
-def _closure(condition: Formula) -> Formula:
-    if condition.op != "rel":
-        return condition
-    return Formula("rel", condition.args, tuple(op + "=" * (op in "<>") for op in condition.value))
