@@ -21,7 +21,5 @@ def require_maximum(search: Search, estimators: Mapping[str, Formula]) -> None:
         require(allowed, [point])
         best = point(height)
         rivals = (point.moved({n: point.values[n] * k}) for n in estimators for k in _NUDGES)
-        if any(
-            r.satisfies(allowed) and r(height) > best + _SLACK * (1 + abs(best)) for r in rivals
-        ):
+        if any(r.satisfies(allowed) and r(height) > best + _SLACK for r in rivals):
             raise Unverified(estimators)
