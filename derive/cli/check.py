@@ -60,6 +60,7 @@ def check(
         raise DeriveError("checking.two_inputs")
     paths = list(dict.fromkeys(path for name in files for path in _found(name, SUFFIXES)))
     common.protect(output, *paths, refusal="checking.output_is_input")
+    common.protect(output, common.problem_file(problem))
     with time_limit(timeout):
         evidence = gather(parse(common.problem_text(problem), **model, timeout=None))
     mark = partial(mark_file, evidence=evidence, format=written_in, timeout=timeout)

@@ -174,3 +174,12 @@ def test_assert_mle_fails_on_all_else(problem, estimators, said):
 def test_assert_mle_refuses_to_check_nothing(estimators):
     with pytest.raises(derive.DeriveError):
         assert_mle(NORMAL, **estimators)
+
+
+def test_the_report_is_not_written_over_the_problem(tmp_path):
+    problem, working = tmp_path / "problem.txt", tmp_path / "working.txt"
+    problem.write_text("poisson")
+    working.write_text(r"\hat\lambda = \bar{x}")
+    arguments = ["check", str(working), "--problem", f"@{problem}", "-o", str(problem)]
+    assert CliRunner().invoke(main, arguments).exit_code == 2
+    assert problem.read_text() == "poisson"
